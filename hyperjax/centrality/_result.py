@@ -1,0 +1,144 @@
+"""The scores that a centrality returns."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+import jax
+import numpy as np
+from jaxtyping import Array, Float
+
+from hyperjax._arrays import concrete, is_traced, to_device
+from hyperjax.networks import Names
+from hyperjax.solvers._iteration import Report
+from hyperjax.solvers._status import Outcome, plain
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Of = Literal["nodes", "edges"]
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True, eq=False, repr=False)
+class Centrality(Outcome):
+    """Scores for nodes and edges, and how they were reached. It is a pytree.
+
+    Attributes:
+        nodes: The scores, in the order of `node_names`. They are nonnegative and sum to 1.
+        edges: Likewise, in the order of `edge_names`.
+        eigenvalues: λ and μ, for the scores at that scale.
+
+    `result[name]` is one node's score. See also `converged`, `status`, `steps` and `error`.
+
+    >>> import hyperjax as hj
+    >>> h = hj.Hypergraph.from_edges([["a", "b", "c"], ["c", "d"], ["e", "f"]])
+    >>> result = hj.centrality.node_edge(h)
+    >>> result
+    Centrality of 6 nodes and 3 edges
+      nodes: c 0.382, a 0.2361, b 0.2361, d 0.1459, e 0, ...
+      edges: 0 0.618, 1 0.382, 2 0
+      converged in ... steps; the solution is unique
+      2 nodes lie outside the dominant component, and score 0
+    >>> result.top(1).index.tolist()
+    ['c']
+    """
+
+    nodes: Float[Array, " nodes"]
+    edges: Float[Array, " edges"]
+    eigenvalues: Float[Array, "2"]
+    report: Report
+    notes: Any
+    node_names: Names = field(metadata={"static": True})
+    edge_names: Names = field(metadata={"static": True})
+
+    @property
+    def unique(self) -> Any:
+        """Whether theory guarantees that there is no other solution."""
+        return plain(self.notes.unique)
+
+    @property
+    def num_outside(self) -> Any:
+        """How many nodes score 0 because they lie outside the dominant component."""
+        return plain(self.notes.outside)
+
+    def __getitem__(self, node: Hashable) -> Array:
+        position = self.node_names.position(node, "node")
+        if is_traced(self.nodes):
+            return self.nodes[..., position]
+        return to_device(np.asarray(self.nodes)[..., position])
+
+    def __iter__(self) -> Iterator[Any]:
+        # Python would otherwise iterate by looking up the nodes 0, 1, 2, ...
+        raise TypeError("a Centrality is not iterable: use .nodes, .edges, .top() or .to_frame()")
+
+    def __contains__(self, node: Hashable) -> bool:
+        return node in self.node_names
+
+    def top(self, k: int = 10, of: Of = "nodes") -> "pd.Series":
+        """The k highest scores, from the highest down, indexed by name."""
+        import pandas as pd
+
+        if k < 0:
+            raise ValueError(f"k must not be negative, but is {k}")
+        names, scores = self._on_host(of)
+        order = _highest(scores, k)
+        return pd.Series(scores[order], _index(names[order], of), name="score")
+
+    def to_frame(self, of: Of = "nodes") -> "pd.DataFrame":
+        """Every `score`, and its `rank` from 1, indexed by name in the hypergraph's order.
+
+        Equal scores share the better rank.
+        """
+        import pandas as pd
+
+        names, scores = self._on_host(of)
+        frame = pd.DataFrame({"score": scores}, _index(names, of))
+        ranks = frame["score"].rank(method="min", ascending=False, na_option="bottom")
+        return frame.assign(rank=ranks.astype(np.int64))
+
+    def __repr__(self) -> str:
+        title = f"Centrality of {len(self.node_names):,} nodes and {len(self.edge_names):,} edges"
+        if is_traced(self) or np.ndim(self.nodes) != 1 or not isinstance(self.steps, int):
+            return f"{title} (traced or batched)"
+        ending = "converged in" if self.converged else f"NOT CONVERGED ({self.status.name}) after"
+        theory = "the solution is unique" if self.unique else "there may be other solutions"
+        lines = [title, self._leaders("nodes"), self._leaders("edges")]
+        lines.append(f"{ending} {self.steps:,} step{'s' * (self.steps != 1)}; {theory}")
+        if self.num_outside == 1:
+            lines.append("1 node lies outside the dominant component, and scores 0")
+        elif self.num_outside:
+            lines.append(
+                f"{self.num_outside:,} nodes lie outside the dominant component, and score 0"
+            )
+        return "\n  ".join(lines)
+
+    def _leaders(self, of: Of) -> str:
+        names, scores = self._on_host(of)
+        leaders = [f"{names[k]} {scores[k]:.4g}" for k in _highest(scores, 5)]
+        return f"{of}: {', '.join(leaders)}{', ...' if len(names) > 5 else ''}"
+
+    def _on_host(self, of: Of) -> tuple[Names, np.ndarray]:
+        if of not in ("nodes", "edges"):
+            raise ValueError(f"`of` must be 'nodes' or 'edges', but is {of!r}")
+        scores = concrete(getattr(self, of))
+        if scores is None or scores.ndim != 1:
+            raise TypeError(
+                "a table needs one concrete result: make it outside jit and vmap, and pick one "
+                "result from a batch with jax.tree.map(lambda a: a[k], results)"
+            )
+        return self.node_names if of == "nodes" else self.edge_names, scores
+
+
+def _highest(scores: np.ndarray, k: int) -> np.ndarray:
+    """The positions of the k highest scores. Equal scores keep their order."""
+    candidates = np.arange(len(scores))
+    if 0 < k < len(scores):
+        candidates = np.flatnonzero(~(scores < -np.partition(-scores, k - 1)[k - 1]))
+    return candidates[np.argsort(-scores[candidates], kind="stable")[:k]]
+
+
+def _index(names: Names, of: Of) -> "pd.Index":
+    import pandas as pd
+
+    return pd.Index(np.asarray(names), name=of.removesuffix("s"), tupleize_cols=False)

@@ -1,0 +1,18 @@
+"""Finding the edges that have the same members."""
+
+import numpy as np
+import scipy.sparse as sp
+
+
+def first_copies(matrix: sp.csc_array) -> np.ndarray:
+    """For each column of an incidence matrix in canonical form, the first column equal to it."""
+    sizes = np.diff(matrix.indptr)
+    by_size = np.argsort(sizes, kind="stable")
+    first = np.empty(len(sizes), np.int64)
+    for edges in np.split(by_size, np.flatnonzero(np.diff(sizes[by_size])) + 1):
+        rows = matrix.indices[matrix.indptr[edges, None] + np.arange(sizes[edges[0]])]
+        # Sorting whole rows as bytes is several times as fast as `np.unique(axis=0)`.
+        keys = rows.view(f"V{rows[0].nbytes}").ravel()
+        _, index, inverse = np.unique(keys, return_index=True, return_inverse=True)
+        first[edges] = edges[index][inverse]
+    return first

@@ -1,0 +1,273 @@
+"""The hypergraph that users hold."""
+
+import itertools
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal
+
+import jax
+import numpy as np
+import scipy.sparse as sp
+from jaxtyping import Array, ArrayLike, Float, Int
+
+from hyperjax._arrays import default_float, is_traced, pad, to_device, trim
+from hyperjax.networks._components import host_components
+from hyperjax.networks._duplicates import first_copies
+from hyperjax.networks._incidences import Incidences, incidence_matrix
+from hyperjax.networks._kernels import incident_sum
+from hyperjax.networks._names import Names, encode, encode_in_order
+from hyperjax.networks._weights import as_weights
+
+Weights = ArrayLike | Iterable[float] | Mapping[Any, float] | None
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True, eq=False, repr=False)
+class Hypergraph:
+    """A weighted hypergraph with named nodes and edges. It is immutable, and a pytree.
+
+    Build one with `from_edges` or `from_incidences`. Arrays over nodes follow `node_names`, and
+    arrays over edges follow `edge_names`. A member repeated within an edge counts once, a repeated
+    edge counts each time, and an edge of weight 0 is absent.
+
+    >>> import hyperjax as hj
+    >>> h = hj.Hypergraph.from_edges([["a", "b", "c"], ["c", "d"]], weights=[1, 2])
+    >>> h
+    Hypergraph(4 nodes, 2 edges)
+    >>> h.degrees.tolist(), h.members(1)
+    ([1.0, 1.0, 3.0, 2.0], ('c', 'd'))
+    """
+
+    incidences: Incidences
+    edge_weights: Float[Array, " edges"]
+    node_weights: Float[Array, " nodes"]
+    node_names: Names = field(metadata={"static": True})
+    edge_names: Names = field(metadata={"static": True})
+
+    @classmethod
+    def from_edges(
+        cls,
+        edges: Iterable[Iterable[Hashable]] | Mapping[Any, Iterable[Hashable]],
+        weights: Weights = None,
+        nodes: Iterable[Hashable] | None = None,
+        *,
+        node_weights: Weights = None,
+    ) -> "Hypergraph":
+        """Build from each edge's members.
+
+        Args:
+            edges: Collections of node names; a mapping from edge names to those; or an array
+                with one edge a row. Edges without names are numbered from 0.
+            weights: One for each edge, or a mapping from edge names. The default is 1.
+            nodes: All the node names, in the order that arrays should follow, isolated nodes
+                included. By default integers are sorted, and other names come as they appear.
+            node_weights: Like `weights`, for the nodes.
+        """
+        members, sizes = _flatten(list(edges.values()) if isinstance(edges, Mapping) else edges)
+        labels = list(edges) if isinstance(edges, Mapping) else range(len(sizes))
+        edge_names, order = encode(labels, "edge")
+        if len(sizes) and sizes.min() == 0:
+            raise ValueError(f"edge {labels[sizes.argmin()]!r} is empty: an edge needs a member")
+        node_names, codes = encode_in_order(members, nodes, "node")
+        owners = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
+        matrix = incidence_matrix(codes, owners, len(node_names), len(sizes))
+        return cls._from_matrix(matrix, node_names, edge_names[order], weights, node_weights)
+
+    @classmethod
+    def from_incidences(
+        cls,
+        node_column: Iterable[Hashable],
+        edge_column: Iterable[Hashable],
+        weights: Weights = None,
+        nodes: Iterable[Hashable] | None = None,
+        *,
+        node_weights: Weights = None,
+    ) -> "Hypergraph":
+        """Build from two columns: `node_column[k]` is a member of `edge_column[k]`.
+
+        Integer arrays are the fastest way in. The other arguments are those of `from_edges`.
+        Edges are ordered as nodes are, and `weights` has one entry an edge, not one a row.
+
+        >>> import hyperjax as hj
+        >>> hj.Hypergraph.from_incidences([0, 1, 1, 2], ["x", "x", "y", "y"]).members("y")
+        (1, 2)
+        """
+        node_names, members = encode_in_order(node_column, nodes, "node")
+        edge_names, owners = encode(edge_column, "edge")
+        if len(members) != len(owners):
+            raise ValueError(
+                f"the columns must have the same length, but there are {len(members):,} entries "
+                f"for nodes and {len(owners):,} for edges"
+            )
+        matrix = incidence_matrix(members, owners, len(node_names), len(edge_names))
+        del members, owners  # they would add to the peak of memory
+        return cls._from_matrix(matrix, node_names, edge_names, weights, node_weights)
+
+    @classmethod
+    def _from_matrix(
+        cls, matrix: sp.csc_array, nodes: Names, edges: Names, weights: Any, node_weights: Any
+    ) -> "Hypergraph":
+        if len(edges) == 0:
+            raise ValueError("there are no edges: a hypergraph needs at least one")
+        weights = as_weights(weights, edges, "edge")
+        node_weights = as_weights(node_weights, nodes, "node")
+        return cls(Incidences.from_matrix(matrix), weights, node_weights, nodes, edges)
+
+    @property
+    def num_nodes(self) -> int:
+        return len(self.node_names)
+
+    @property
+    def num_edges(self) -> int:
+        return len(self.edge_names)
+
+    @property
+    def num_incidences(self) -> int:
+        return self._matrix.nnz
+
+    @property
+    def degrees(self) -> Float[Array, " nodes"]:
+        """The total weight of each node's edges."""
+        sides = self.incidences
+        degrees = incident_sum(self._padded_weights()[0], sides.edges, sides.nodes)
+        return trim(degrees, self.num_nodes)
+
+    @property
+    def sizes(self) -> Int[Array, " edges"]:
+        """The number of members of each edge."""
+        if is_traced(self.incidences):
+            ones = jax.numpy.ones(self.incidences.nodes.capacity, np.int32)
+            sizes = incident_sum(ones, self.incidences.nodes, self.incidences.edges)
+            return trim(sizes, self.num_edges)
+        return to_device(np.diff(self._matrix.indptr).astype(np.int32))
+
+    def node_index(self, names: Any) -> Any:
+        """The position of one node, or an array with the positions of several."""
+        if names in self.node_names or isinstance(names, str) or not np.iterable(names):
+            return self.node_names.position(names, "node")
+        names = names.tolist() if hasattr(names, "tolist") else names
+        return np.array([self.node_names.position(name, "node") for name in names], np.int32)
+
+    def members(self, edge: Hashable) -> tuple[Any, ...]:
+        """The names of the nodes in the edge of this name, in the order of `node_names`."""
+        position = self.edge_names.position(edge, "edge")
+        start, stop = self._matrix.indptr[position : position + 2]
+        return tuple(self.node_names[self._matrix.indices[start:stop]])
+
+    def incidence_matrix(self) -> sp.csr_array:
+        """H, with a row for each node, a column for each edge, and no weights."""
+        return self._matrix.tocsr().astype(np.float64)
+
+    def with_weights(self, edges: Weights = None, nodes: Weights = None) -> "Hypergraph":
+        """The same hypergraph with other weights. This works under `jit`, `grad` and `vmap`.
+
+        Each argument is an array with every weight, or a mapping with the ones to change.
+        """
+        edges = as_weights(edges, self.edge_names, "edge", self.edge_weights)
+        nodes = as_weights(nodes, self.node_names, "node", self.node_weights)
+        return replace(self, edge_weights=edges, node_weights=nodes)
+
+    def largest_component(self) -> "Hypergraph":
+        """The component with the most nodes, or the first of those. Weight 0 joins nothing."""
+        weights = self._host_weights()[0]
+        present = self._matrix[:, weights > 0]
+        labels = host_components(present)
+        has_edge = np.bincount(present.indices, minlength=self.num_nodes) > 0
+        if not has_edge.any():
+            raise ValueError("every edge has weight 0, so there is no component")
+        inside = labels == np.bincount(labels[has_edge]).argmax()
+        return self._select(inside, ~(self._matrix.T @ ~inside), weights)
+
+    def with_sizes(self, smallest: int = 1, largest: int | None = None) -> "Hypergraph":
+        """The edges with `smallest` to `largest` members, both included, and every node."""
+        sizes = np.diff(self._matrix.indptr)
+        kept = (sizes >= smallest) & (sizes <= (np.inf if largest is None else largest))
+        if not kept.any():
+            raise ValueError(
+                f"no edges have a size from {smallest} to {'any' if largest is None else largest}: "
+                f"the sizes run from {sizes.min()} to {sizes.max()}"
+            )
+        return self._select(slice(None), kept, self._host_weights()[0])
+
+    def merge_duplicates(self, weights: Literal["sum", "one"] = "sum") -> "Hypergraph":
+        """One edge for each distinct set of members, under the name of its first copy.
+
+        Its weight is the "sum" of its copies' weights, or "one" (but 0 if all of those are 0).
+        """
+        if weights not in ("sum", "one"):
+            raise ValueError(f"weights must be 'sum' or 'one', but is {weights!r}")
+        first = first_copies(self._matrix)
+        totals = np.bincount(first, self._host_weights()[0], self.num_edges)
+        kept = first == np.arange(self.num_edges)
+        return self._select(slice(None), kept, totals if weights == "sum" else totals > 0)
+
+    def __repr__(self) -> str:
+        return f"Hypergraph({self.num_nodes:,} nodes, {self.num_edges:,} edges)"
+
+    @cached_property
+    def _matrix(self) -> sp.csc_array:
+        _refuse_tracers(self.incidences)
+        return self.incidences.to_matrix(self.num_nodes, self.num_edges)
+
+    def _padded_weights(self) -> tuple[Array, Array]:
+        """The edge and node weights as the kernels take them. Concrete ones are padded once."""
+        dtype = default_float()
+        padded = self.__dict__.get("_padded")
+        if padded is None or padded[0].dtype != dtype:
+            padded = (
+                pad(self.edge_weights, self.incidences.edges.capacity, dtype=dtype),
+                pad(self.node_weights, self.incidences.nodes.capacity, dtype=dtype),
+            )
+            if not is_traced(padded):
+                self.__dict__["_padded"] = padded
+        return padded
+
+    def _host_weights(self) -> tuple[np.ndarray, np.ndarray]:
+        _refuse_tracers(self)
+        return np.asarray(self.edge_weights), np.asarray(self.node_weights)
+
+    def _select(self, nodes: Any, edges: np.ndarray, weights: np.ndarray) -> "Hypergraph":
+        return self._from_matrix(
+            self._matrix[:, edges][nodes],
+            self.node_names[nodes],
+            self.edge_names[edges],
+            weights[edges],
+            self._host_weights()[1][nodes],
+        )
+
+
+def _flatten(edges: Any) -> tuple[Any, np.ndarray]:
+    """The members of all the edges in one column, and the length of each edge."""
+    if getattr(edges, "ndim", None) == 2:
+        _refuse_tracers(edges)
+        rows = np.asarray(edges)
+        return rows.ravel(), np.full(len(rows), rows.shape[1])
+    if isinstance(edges, str | bytes) or not np.iterable(edges):
+        raise TypeError(
+            f"expected a list of edges, but got {edges!r}; for a file, use read_hypergraph"
+        )
+    edges = list(edges)
+    if not set(map(type, edges)) <= {list, tuple, set, frozenset}:
+        edges = [_as_members(edge, position) for position, edge in enumerate(edges)]
+    sizes = np.fromiter(map(len, edges), np.int64, len(edges))
+    return list(itertools.chain.from_iterable(edges)), sizes
+
+
+def _as_members(edge: Any, position: int) -> list[Any]:
+    if isinstance(edge, str | bytes) or not np.iterable(edge):
+        raise TypeError(
+            f"an edge is a collection of node names, but the one at position {position} is {edge!r}"
+        )
+    if hasattr(edge, "tolist"):
+        _refuse_tracers(edge)
+        return edge.tolist()
+    return list(edge)
+
+
+def _refuse_tracers(tree: Any) -> None:
+    if is_traced(tree):
+        raise TypeError(
+            "a hypergraph's structure is built, read and changed on the host: do that outside "
+            "jit, grad and vmap, and use with_weights inside them"
+        )

@@ -1,0 +1,168 @@
+"""The names of nodes or edges, and their positions."""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from hyperjax._arrays import is_traced
+
+
+class Names(Sequence[Any]):
+    """An immutable sequence of distinct names. It equals a list or a tuple of the same names.
+
+    Names are the static part of a pytree, so `jit` hashes and compares them on every call. The
+    hash is computed once, and a comparison tries identity before values.
+    """
+
+    def __init__(self, values: np.ndarray) -> None:
+        self._values = values
+        self._values.flags.writeable = False
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __getitem__(self, position: Any) -> Any:
+        """One name; or, for a slice, a mask or an array of positions, their `Names`."""
+        if not isinstance(position, slice):
+            position = np.asarray(position)
+            if position.ndim == 0:
+                return self._values.item(position.item())
+        return Names(self._values[position])
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._values.tolist())
+
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, Hashable) and name in self._positions
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(self._values, dtype=dtype, copy=copy)
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, Names):
+            return self._values is other._values or np.array_equal(self._values, other._values)
+        if isinstance(other, list | tuple | range):
+            return list(self) == list(other)
+        return NotImplemented
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Strings hash differently in another process, so the cached hash must not travel.
+        return Names, (self._values,)
+
+    def __repr__(self) -> str:
+        shown = ", ".join(map(repr, self[:8]))
+        return f"Names([{shown}{f', ... {len(self):,} in all' if len(self) > 8 else ''}])"
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((len(self), *self[:: len(self) // 64 + 1]))
+
+    @cached_property
+    def _positions(self) -> dict[Any, int]:
+        return dict(zip(self, range(len(self)), strict=True))
+
+    def position(self, name: Hashable, kind: str) -> int:
+        try:
+            return self._positions[name]
+        except KeyError:
+            examples = ", ".join(map(repr, self[:3]))
+            raise KeyError(f"no {kind} is named {name!r}; names look like {examples}") from None
+
+
+def encode(column: Iterable[Any], kind: str) -> tuple[Names, np.ndarray]:
+    """A column's distinct names, and the position among them of each entry.
+
+    Integers come in increasing order, and other names in order of first appearance.
+    """
+    values = _as_column(column, kind)
+    if isinstance(values, np.ndarray):
+        return _encode_integers(values)
+    try:
+        distinct = list(dict.fromkeys(values))
+    except TypeError as error:
+        raise TypeError(f"{kind} names must be hashable: {error}") from None
+    names = _as_array(distinct, kind)
+    if names.dtype != object:
+        return _encode_integers(np.array(values, np.int64))
+    positions = dict(zip(distinct, range(len(distinct)), strict=True))
+    return Names(names), np.fromiter(map(positions.__getitem__, values), np.int32, len(values))
+
+
+def encode_in_order(
+    column: Iterable[Any], order: Iterable[Any] | None, kind: str
+) -> tuple[Names, np.ndarray]:
+    """Like `encode`; but an `order` lists the names, and may have some that the column lacks."""
+    found, codes = encode(column, kind)
+    if order is None:
+        return found, codes
+    distinct, order_codes = encode(order, kind)
+    if len(distinct) < len(order_codes):
+        repeated = distinct[np.bincount(order_codes).argmax()]
+        raise ValueError(f"`{kind}s` lists {repeated!r} more than once")
+    names = distinct[order_codes]
+    positions = _locate(found, names)
+    if (positions < 0).any():
+        raise ValueError(f"{kind} {found[positions.argmin()]!r} is missing from `{kind}s`")
+    return names, positions[codes]
+
+
+def _locate(wanted: Names, names: Names) -> np.ndarray:
+    """The position in `names` of each wanted name, or −1."""
+    distinct, codes = encode(np.concatenate([names, wanted]), "")
+    positions = np.full(len(distinct), -1, np.int32)
+    positions[codes[: len(names)]] = np.arange(len(names))
+    return positions[codes[len(names) :]]
+
+
+def _as_column(column: Any, kind: str) -> np.ndarray | list[Any]:
+    """An integer array where that is what the user has, and otherwise a list."""
+    if hasattr(column, "__array__") and is_traced(column):
+        raise TypeError("a hypergraph is built on the host: build it outside jit, grad and vmap")
+    if isinstance(column, str | bytes):
+        raise TypeError(f"expected a sequence of {kind} names, but got the string {column!r}")
+    if isinstance(column, range):
+        return np.arange(column.start, column.stop, column.step)
+    if not hasattr(column, "__array__"):
+        return list(column)
+    values = np.asarray(column)
+    if values.ndim != 1:
+        raise ValueError(f"{kind} names must be one-dimensional, but have shape {values.shape}")
+    if values.dtype.kind in "iu" and values.max(initial=0) < 2**63:
+        return values
+    # Iterating keeps dates as dates, where `tolist` would turn them into integers.
+    return list(column) if values.dtype.kind in "mM" else values.tolist()
+
+
+def _as_array(distinct: list[Any], kind: str) -> np.ndarray:
+    types = set(map(type, distinct))
+    if any(issubclass(each, np.number | np.str_) for each in types):
+        distinct = [n.item() if isinstance(n, np.number | np.str_) else n for n in distinct]
+        types = set(map(type, distinct))
+    if types <= {int} and all(abs(end(distinct, default=0)) < 2**63 for end in (min, max)):
+        return np.array(distinct, np.int64)
+    if not types <= {int, str}:
+        for name in distinct:
+            # NaN, and pandas' NA and NaT, differ from themselves.
+            if name is None or (name == name) not in _TRUE:
+                raise ValueError(f"a {kind} name is missing ({name!r}): drop or fill such entries")
+    return np.fromiter(distinct, object, len(distinct))
+
+
+_TRUE = frozenset([True])
+
+
+def _encode_integers(values: np.ndarray) -> tuple[Names, np.ndarray]:
+    low, high = (int(values.min()), int(values.max())) if len(values) else (0, 0)
+    if high - low > 4 * len(values):
+        distinct, codes = np.unique(values, return_inverse=True)
+        return Names(distinct.astype(np.int64)), codes.astype(np.int32)
+    # The range is narrow, so a table replaces the sort.
+    offsets = values if low == 0 else values.astype(np.int64, copy=False) - low
+    seen = np.zeros(high - low + 1, bool)
+    seen[offsets] = True
+    return Names(np.flatnonzero(seen) + low), (np.cumsum(seen, dtype=np.int32) - 1)[offsets]

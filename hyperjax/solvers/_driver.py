@@ -1,0 +1,65 @@
+"""Running a solver: in one loop when it is traced, and otherwise in chunks."""
+
+import time
+from functools import partial
+from typing import Any, Protocol
+
+import jax
+import numpy as np
+from jax import lax
+
+from hyperjax._arrays import is_traced
+from hyperjax.solvers._status import RUNNING
+
+_FIRST_CHUNK_WORK = 2e9  # array entries times steps: a second or two on a laptop
+_CHUNK_SECONDS = 0.5
+_UNLIMITED = np.int32(2**31 - 1)
+
+
+class Solver(Protocol):
+    """A pytree with a state and a pure step. The state has the fields `steps` and `status`."""
+
+    def start(self) -> Any: ...
+
+    def step(self, state: Any) -> Any: ...
+
+    def result(self, state: Any) -> Any: ...
+
+
+def drive(solver: Solver) -> Any:
+    """Step until the status changes, and return the solver's result.
+
+    Between chunks Python can draw a progress bar and be interrupted. Most solves end in the first.
+    """
+    if is_traced(solver):
+        return _run(solver, None, _UNLIMITED)[1]
+    work = sum(leaf.size for leaf in jax.tree.leaves(solver))
+    chunk = int(np.clip(_FIRST_CHUNK_WORK // work, 3, 10_000))
+    state, result = _run(solver, None, np.int32(chunk))
+    if is_traced(state.status):  # a surrounding jit traces calls on concrete values too
+        return _run(solver, None, _UNLIMITED)[1]
+    if np.asarray(state.status) != RUNNING:
+        return result
+
+    from tqdm.auto import tqdm
+
+    with tqdm(desc="solving", unit=" steps", initial=chunk, leave=False) as bar:
+        while np.asarray(state.status) == RUNNING:
+            del result
+            began, done = time.perf_counter(), int(state.steps)
+            state, result = _run(solver, state, np.int32(min(done + chunk, _UNLIMITED)))
+            bar.update(int(state.steps) - done)
+            chunk = max(3, int(chunk * min(_CHUNK_SECONDS / (time.perf_counter() - began), 4)))
+    return result
+
+
+def loop(solver: Solver, state: Any, until: Any = _UNLIMITED) -> Any:
+    return lax.while_loop(lambda s: (s.status == RUNNING) & (s.steps < until), solver.step, state)
+
+
+@partial(jax.jit, donate_argnames="state")
+def _run(solver: Solver, state: Any, until: Any) -> tuple[Any, Any]:
+    # Data that a user's jit closes over is constant, and XLA would spend seconds folding it.
+    solver = lax.optimization_barrier(solver)
+    state = loop(solver, solver.start() if state is None else state, until)
+    return state, solver.result(state)

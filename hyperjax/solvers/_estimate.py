@@ -1,0 +1,87 @@
+"""Estimating the distance to the fixed point from the steps taken.
+
+Near the solution the error is (I − J)⁻¹ times the residual, where J is the map's Jacobian. Every
+step shows a lower bound on the norm of that inverse: the distance moved, over the change in the
+residual. Accelerated steps follow the slowest directions, where the bound is nearly reached.
+
+When the residual stops falling, the solver takes a *window* of plain steps. That restores
+convergence if the acceleration was at fault. If rounding was, the window's net drift gives the
+residual with the noise averaged out. All lengths here are relative to the size of the iterate.
+"""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jaxtyping import Array
+
+_SAFETY = 2
+_LEAST_GAIN = 40  # assumed of any map, since a slow direction can hide below faster ones
+_EARLY_GAIN = 3e4  # assumed at first, while no step has shown the gain
+_NEIGHBOURHOOD = 0.05  # how far the iterate moves before a measured gain is out of date
+_PATIENCE = 8  # steps without a new best residual
+
+
+class Estimate(NamedTuple):
+    error: Array
+    gain: Array  # the largest ratio of distance moved to change in residual
+    best: Array  # the smallest residual since the last window
+    waited: Array  # steps since then, or since the window opened
+    window: Array  # the length of the open window, or 0
+    stalled: Array
+
+
+def first_estimate(dtype: jnp.dtype) -> Estimate:
+    zero, infinity = jnp.zeros((), dtype), jnp.full((), jnp.inf, dtype)
+    return Estimate(infinity, zero, infinity, zero, zero, jnp.bool_(False))
+
+
+def update_estimate(
+    old: Estimate,
+    *,
+    steps: Array,
+    residual: Array,
+    stride: Array,
+    residual_change: Array,
+    drift: Array,
+    noise: Array,
+    tol: Array,
+) -> Estimate:
+    """Take account of one step.
+
+    Args:
+        stride: The distance from the previous iterate.
+        drift: The distance from where the open window began.
+        noise: The smallest move that rounding lets the iterate make.
+    """
+    steps = steps.astype(residual.dtype)
+    info = jnp.finfo(residual.dtype)
+    waited = old.waited + 1
+    in_window = old.window > 0
+    closing = in_window & (waited >= old.window)
+
+    floor = noise + info.tiny
+    gain = jnp.maximum(
+        old.gain * jnp.exp(-stride / _NEIGHBOURHOOD), stride / (residual_change + floor)
+    )
+    gain = jnp.where(closing, jnp.maximum(gain, drift / (abs(old.best - residual) + floor)), gain)
+    bound = jnp.maximum(_SAFETY * gain, _LEAST_GAIN + _EARLY_GAIN * 0.25**steps)
+    error = bound * residual
+    error = jnp.where(closing, jnp.minimum(error, drift * jnp.maximum(bound / waited, 1)), error)
+    error += jnp.maximum(gain, 1) * noise
+
+    longest = jnp.maximum(4 * gain, 8 * _PATIENCE)
+    hopeless = (gain * noise > tol) | (waited >= longest)
+    stalled = closing & (error > tol) & (residual < 1000 * info.eps) & hopeless
+
+    improved = ~in_window & (residual < old.best)
+    opening = ~in_window & ~improved & (waited >= _PATIENCE + steps / 8)
+    length = jnp.ceil(jnp.minimum(steps / 2, longest))
+    restart = improved | opening | closing
+    return Estimate(
+        error=error,
+        gain=gain,
+        best=jnp.where(restart, residual, old.best),
+        waited=jnp.where(restart, 0, waited),
+        window=jnp.where(opening, length, jnp.where(closing, 0, old.window)),
+        stalled=stalled,
+    )

@@ -1,0 +1,56 @@
+"""What a method hands to the fixed-point solver."""
+
+from typing import Any, ClassVar, NamedTuple
+
+from jaxtyping import Array, ArrayLike, Float
+
+from hyperjax.solvers._status import RUNNING
+
+Vector = Float[Array, " n"]
+
+
+class Advice(NamedTuple):
+    """What a problem may tell the solver about the step that it has just taken."""
+
+    may_accelerate: ArrayLike = True
+    may_stop: ArrayLike = True
+    status: ArrayLike = RUNNING  # anything else ends the solve
+
+
+class Problem:
+    """The equation x = step(x), as a pytree whose floating-point leaves are its parameters.
+
+    A subclass gives `start` and `step`. It overrides `advance` to reach the solution by another
+    route than repeating `step`, which then only defines the derivatives.
+    """
+
+    logarithms: ClassVar[bool] = False
+    """Whether x holds logarithms, the largest about 0. Errors are then measured on exp(x)."""
+
+    @property
+    def memory(self) -> int:
+        """How many past steps the acceleration combines."""
+        return 8
+
+    def start(self, tol: Array, max_iter: Array) -> tuple[Vector, Any]:
+        """The first iterate, and the first `carry`: whatever `advance` wants to remember."""
+        raise NotImplementedError
+
+    def step(self, x: Vector) -> Vector:
+        raise NotImplementedError
+
+    def advance(
+        self, x: Vector, carry: Any, steps: Array, residual: Array
+    ) -> tuple[Vector, Any, Advice]:
+        """The next iterate, given the number of steps so far and the length of the last one."""
+        return self.step(x), carry, Advice()
+
+    def finish(self, x: Vector) -> Any:
+        """The differentiable answer, from the fixed point."""
+        return x
+
+    def review(
+        self, x: Vector, carry: Any, answer: Any, status: Array, tol: Array
+    ) -> tuple[Array, Any]:
+        """The final status, and any notes on the solution, which have no derivatives."""
+        return status, None

@@ -1,0 +1,90 @@
+"""Users' functions as pytrees that `jit` can cache safely.
+
+`jit` knows a function by its identity. So a function that reads a global would keep its first
+answer, and each fresh lambda would compile again. Here a function is traced on every call and known
+by the program that it traces to. The arrays that it closes over become leaves, with derivatives.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.extend.core import Jaxpr, Literal
+
+from hyperjax._arrays import default_float
+
+
+class _Program:
+    """A jaxpr that equals any other with the same operations and built-in constants."""
+
+    def __init__(self, jaxpr: Jaxpr, outputs: Any) -> None:
+        self.jaxpr, self.outputs = jaxpr, outputs
+        self._key = (str(jaxpr), outputs, *_built_in_constants(jaxpr))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Program) and self._key == other._key
+
+    def __hash__(self) -> int:
+        return hash(self._key)
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Staged:
+    """A traced function. It takes arguments of the shapes that it was traced with."""
+
+    constants: list[Any]
+    parameters: list[Any]
+    program: _Program = field(metadata={"static": True})
+
+    def __call__(self, *args: Any) -> Any:
+        inputs = [*self.parameters, *jax.tree.leaves(args)]
+        outputs = jax.core.eval_jaxpr(self.program.jaxpr, self.constants, *inputs)
+        return self.program.outputs.unflatten(outputs)
+
+
+def stage(function: Callable[..., Any], *examples: Any, extra: tuple[Any, ...] = ()) -> Staged:
+    """Trace `function(*examples, *extra)` as a function of the examples alone.
+
+    Floats and arrays in `extra`, and in the function itself if it is a Module, become leaves, so
+    that changing them compiles nothing.
+    """
+    parameters, rest = eqx.partition((function, extra), _is_parameter)
+    parameters = jax.tree.map(_as_array, parameters)
+
+    def call(parameters: Any, *args: Any) -> Any:
+        function, extra = eqx.combine(parameters, rest)
+        return function(*args, *extra)
+
+    closed, shapes = jax.make_jaxpr(call, return_shape=True)(parameters, *examples)
+    program = _Program(closed.jaxpr, jax.tree.structure(shapes))
+    return Staged([*map(_as_array, closed.consts)], jax.tree.leaves(parameters), program)
+
+
+def _is_parameter(leaf: Any) -> bool:
+    return isinstance(leaf, float) or eqx.is_array(leaf)
+
+
+def _as_array(leaf: Any) -> Any:
+    return np.asarray(leaf, default_float()) if isinstance(leaf, float) else leaf
+
+
+def _built_in_constants(jaxpr: Jaxpr) -> Iterator[bytes]:
+    """The values that a jaxpr's text may leave out: literals, and the constants of inner jits."""
+    atoms = [*jaxpr.outvars, *(atom for equation in jaxpr.eqns for atom in equation.invars)]
+    yield from (_bytes(atom.val) for atom in atoms if isinstance(atom, Literal))
+    for equation in jaxpr.eqns:
+        for value in equation.params.values():
+            for inner in value if isinstance(value, tuple) else (value,):
+                if hasattr(inner, "eqns"):
+                    yield from map(_bytes, getattr(inner, "consts", ()))
+                    yield from _built_in_constants(getattr(inner, "jaxpr", inner))
+
+
+def _bytes(value: Any) -> bytes:
+    is_key = jnp.issubdtype(jnp.result_type(value), jax.dtypes.prng_key)
+    return np.asarray(jax.random.key_data(value) if is_key else value).tobytes()
