@@ -1,11 +1,15 @@
-"""Array helpers that stay on the host for concrete values, where a new shape compiles nothing."""
+"""Array helpers. Concrete values stay on the host, where a new shape compiles nothing."""
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import Array, lax
+
+# For `.at[]` with indices that are known to be in range.
+UNCHECKED: dict[str, Any] = {"mode": "promise_in_bounds", "wrap_negative_indices": False}
 
 
 def default_float() -> np.dtype:
@@ -14,28 +18,29 @@ def default_float() -> np.dtype:
 
 
 def is_traced(*trees: Any) -> bool:
-    return any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(trees))
+    return any(issubclass(each, jax.core.Tracer) for each in {*map(type, jax.tree.leaves(trees))})
 
 
 def concrete(value: Any) -> np.ndarray | None:
     """The value on the host. Plain `grad` knows it; under `jit` or `vmap` this gives None."""
-    if is_traced(value):
-        value = jax.lax.stop_gradient(value)
-    return None if is_traced(value) else np.asarray(value)
+    if is_traced(value) and is_traced(value := lax.stop_gradient(value)):
+        return None
+    return np.asarray(value)
 
 
-def pad(values: Any, length: int, fill: float = 0, dtype: Any = None) -> Array:
+def pad(values: Any, length: int, dtype: Any = None) -> Array:
+    """With zeros at the end, up to `length`."""
     if is_traced(values):
-        return jnp.pad(jnp.asarray(values, dtype), (0, length - len(values)), constant_values=fill)
-    padded = np.full(length, fill, values.dtype if dtype is None else dtype)
+        return jnp.pad(jnp.asarray(values, dtype), (0, length - len(values)))
+    padded = np.zeros(length, values.dtype if dtype is None else dtype)
     padded[: len(values)] = np.asarray(values)
     return to_device(padded)
 
 
 def trim(values: Array, length: int) -> Array:
-    if is_traced(values):
+    if isinstance(values, jax.core.Tracer):
         return values[..., :length]
-    return to_device(np.asarray(values)[..., :length])
+    return jax.device_put(np.asarray(values)[..., :length])
 
 
 def to_device(values: np.ndarray) -> Array:
@@ -48,3 +53,31 @@ def safe_log(values: Array) -> Array:
     """The logarithm, with derivatives of 0 rather than NaN where it is −∞."""
     zero = values == 0
     return jnp.where(zero, -jnp.inf, jnp.log(jnp.where(zero, 1, values)))
+
+
+def reduce_together(sums: Sequence[Array] = (), maxima: Sequence[Array] = ()) -> Sequence[Array]:
+    """The sum of each of `sums`, then the largest of each of `maxima`, in one pass.
+
+    On a CPU, every separate reduction first writes its operand to memory. The sums here are good to
+    a few digits only, the maxima ignore NaN, and neither has derivatives.
+    """
+    larger: Callable[[Array, Array], Array] = lambda a, b: lax.select(b > a, b, a)  # noqa: E731
+    reducers = [lax.add] * len(sums) + [larger] * len(maxima)
+    vectors: Sequence[Array] = lax.stop_gradient([*sums, *maxima])
+    starts = [np.array(0 if k < len(sums) else -np.inf, v.dtype) for k, v in enumerate(vectors)]
+
+    def reduce(arrays: Sequence[Array]) -> Sequence[Array]:
+        def combine(old: Sequence[Array], new: Sequence[Array]) -> list[Array]:
+            return [reducer(a, b) for reducer, a, b in zip(reducers, old, new, strict=True)]
+
+        return lax.reduce(list(arrays), starts, combine, (arrays[0].ndim - 1,))
+
+    length = len(vectors[0])
+    if length > 2**16:  # by rows first: threads can share them, and float32 sums do not saturate
+        vectors = reduce(
+            [
+                lax.pad(v, start, [(0, -length % 128, 0)]).reshape(-1, 128)
+                for v, start in zip(vectors, starts, strict=True)
+            ]
+        )
+    return reduce(vectors)

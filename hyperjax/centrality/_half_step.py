@@ -7,7 +7,7 @@ from jaxtyping import Array, Bool, Float
 from hyperjax._arrays import safe_log
 from hyperjax.centrality._maps import Exp, Function, Log, Power
 from hyperjax.networks._incidences import Side
-from hyperjax.networks._kernels import incident_log_sum, incident_sum
+from hyperjax.networks._kernels import Weights, incident_log_sum, incident_sum
 
 _LOG_OF_ZERO = -1e9  # finite, so that a weight of 0 cancels it
 
@@ -15,7 +15,7 @@ _LOG_OF_ZERO = -1e9  # finite, so that a weight of 0 cancels it
 def half_step(
     logs: Float[Array, " s"],
     counted: Bool[Array, " s"],
-    weights: Float[Array, " s"],
+    weights: Weights,
     inner: Power | Log | Function,
     outer: Power | Exp | Function,
     source: Side,
@@ -40,7 +40,7 @@ def half_step(
         terms = jnp.exp(_raise(jnp.minimum(logs, 40), inner))
     else:
         terms = logs if isinstance(inner, Log) else inner(jnp.exp(jnp.minimum(logs, 40)))
-    sums = incident_sum(weights * jnp.maximum(terms, _LOG_OF_ZERO), source, target)
+    sums = incident_sum(weights.values * jnp.maximum(terms, _LOG_OF_ZERO), source, target)
     if isinstance(outer, Power):
         return _raise(safe_log(sums), outer), 0.0
     return (sums if isinstance(outer, Exp) else safe_log(outer(sums))), 0.0

@@ -73,22 +73,15 @@ def node_edge(
         )
     maps = make_maps(model, f, g, phi, psi)
     tol, max_iter = check_settings(tol, max_iter, default_float())
-    edge_weights, node_weights = h._padded_weights()
-    problem = NodeEdge(
-        h.incidences,
-        edge_weights,
-        node_weights,
-        maps,
-        counts=np.array([h.num_nodes, h.num_edges], np.int32),
-        init=node_weights if init is None else _starting_scores(init, h),
-        warm=np.bool_(init is not None),
-    )
+    problem = NodeEdge(h._weighted(), maps, _starting_scores(init, h))
     scores, notes, report = solve(problem, tol, max_iter, throw, partial(_diagnose, h))
     nodes, edges = trim(scores.nodes, h.num_nodes), trim(scores.edges, h.num_edges)
     return Centrality(nodes, edges, scores.eigenvalues, report, notes, h.node_names, h.edge_names)
 
 
-def _starting_scores(init: Any, h: Hypergraph) -> Array:
+def _starting_scores(init: Any, h: Hypergraph) -> Any:
+    if init is None:
+        return np.zeros(h.incidences.nodes.capacity, default_float())
     if isinstance(init, Centrality):
         if init.node_names != h.node_names:
             raise ValueError("init is a result for other nodes, or for the same in another order")
@@ -111,7 +104,7 @@ def _diagnose(h: Hypergraph, status: Status, notes: Notes) -> str | None:
         ("node", h.node_weights, h.node_names),
     ):
         check_weights(weights, names, kind)  # a pytree operation may have changed them
-        if status == Status.NOT_FINITE and not np.any(concrete(weights)):
+        if status == Status.INVALID_INPUT and not np.any(concrete(weights)):
             raise ValueError(
                 f"every {kind} has weight 0 in {default_float()}, so nothing can score"
             )

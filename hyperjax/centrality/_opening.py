@@ -14,9 +14,9 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float
 
-from hyperjax.networks._incidences import Incidences
+from hyperjax.networks._incidences import Side
 
-_CHEAP_WORK = 1_000_000  # incidences times steps: a few milliseconds
+_CHEAP_WORK = 1_000_000  # places in a table, times steps: a few milliseconds
 _SHORT_STEP = 0.03
 
 
@@ -28,9 +28,9 @@ class Opening(NamedTuple):
     finished_below: Array
 
 
-def begin_opening(incidences: Incidences, needed: Array, tol: Array, max_iter: Array) -> Opening:
-    y = jnp.zeros(incidences.edges.capacity, tol.dtype)
-    cheap_steps = jnp.minimum(_CHEAP_WORK // len(incidences.nodes.index), max_iter // 2)
+def begin_opening(edges: Side, needed: Array, tol: Array, max_iter: Array) -> Opening:
+    y = jnp.zeros(edges.capacity, tol.dtype)
+    cheap_steps = jnp.minimum(_CHEAP_WORK // edges.places, max_iter // 2)
     return Opening(needed, y, jnp.zeros_like(tol), cheap_steps, tol / 4)
 
 

@@ -17,6 +17,7 @@ from hyperjax.networks._duplicates import first_copies
 from hyperjax.networks._incidences import Incidences, incidence_matrix
 from hyperjax.networks._kernels import incident_sum
 from hyperjax.networks._names import Names, encode, encode_in_order
+from hyperjax.networks._weighted import Weighted, weighted
 from hyperjax.networks._weights import as_weights
 
 Weights = ArrayLike | Iterable[float] | Mapping[Any, float] | None
@@ -130,7 +131,8 @@ class Hypergraph:
     def degrees(self) -> Float[Array, " nodes"]:
         """The total weight of each node's edges."""
         sides = self.incidences
-        degrees = incident_sum(self._padded_weights()[0], sides.edges, sides.nodes)
+        weights = pad(self.edge_weights, sides.edges.capacity)
+        degrees = incident_sum(weights, sides.edges, sides.nodes)
         return trim(degrees, self.num_nodes)
 
     @property
@@ -210,18 +212,14 @@ class Hypergraph:
         _refuse_tracers(self.incidences)
         return self.incidences.to_matrix(self.num_nodes, self.num_edges)
 
-    def _padded_weights(self) -> tuple[Array, Array]:
-        """The edge and node weights as the kernels take them. Concrete ones are padded once."""
-        dtype = default_float()
-        padded = self.__dict__.get("_padded")
-        if padded is None or padded[0].dtype != dtype:
-            padded = (
-                pad(self.edge_weights, self.incidences.edges.capacity, dtype=dtype),
-                pad(self.node_weights, self.incidences.nodes.capacity, dtype=dtype),
-            )
-            if not is_traced(padded):
-                self.__dict__["_padded"] = padded
-        return padded
+    def _weighted(self) -> Weighted:
+        """The form that the methods compute on. A concrete one is kept for the next call."""
+        view = self.__dict__.get("_view")
+        if view is None or view.edge_weights.values.dtype != default_float():
+            view = weighted(self)
+            if not is_traced(view):
+                self.__dict__["_view"] = view
+        return view
 
     def _host_weights(self) -> tuple[np.ndarray, np.ndarray]:
         _refuse_tracers(self)

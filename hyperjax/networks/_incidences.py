@@ -1,9 +1,12 @@
-"""How the incidences lie in memory: flat, padded, interleaved, and with hubs split into slots."""
+"""How the incidences lie in memory: for each side, padded tables of who its members are.
 
-from dataclasses import dataclass, field
-from typing import Any
+A gather runs on every core and a scatter on one, so the tables let gathers do most of a sum. Their
+shapes are rounded up, so that hypergraphs of about one size share their compiled programs.
+"""
 
-import jax
+import math
+from typing import NamedTuple
+
 import numpy as np
 import scipy.sparse as sp
 from jaxtyping import Array, Int
@@ -11,60 +14,65 @@ from jaxtyping import Array, Int
 from hyperjax._arrays import pad, to_device
 from hyperjax.networks._components import host_components
 
-MAX_INCIDENCES = 1_500_000_000  # with padding and spare slots, positions still fit in int32
+MAX_INCIDENCES = 500_000_000  # positions in the padded tables still fit in int32
 
-# A scatter on a CPU stalls when neighbouring entries share a destination, so the incidences, in
-# order of edge, are cut into this many streams and dealt out in turn.
-_STREAMS = 16
-# A scatter sums in sequence, which loses digits in float32. A node or an edge with more incidences
-# than this spreads them over several slots, and the slots are summed afterwards.
-_SLOT_SIZE = 256
+_SMALL = 12_032  # up to this many incidences padding costs little, so shapes are coarse
+# A scatter sums in sequence, which loses digits in float32. So a hub's chunks are summed in groups
+# of this many, or of the square root of their number, and then the groups are.
+_GROUP = 64
 
 
-@jax.tree_util.register_dataclass
-@dataclass(frozen=True)
-class Side:
-    """One end of every incidence: its node, or its edge.
+class Side(NamedTuple):
+    """The edges of each node, or the nodes of each edge.
 
-    Slots below `capacity` are the nodes (or edges) themselves. Spare slot `capacity + k` belongs
-    to `owner[k]`. Padding goes to spare slots whose owner is out of range, and so is dropped.
+    A vector on this side has `capacity` entries: the nodes (or edges), padding, spare slots for the
+    groups of hubs, and two blanks. Unused places in the tables point to the other side's last blank.
     """
 
-    index: Int[Array, " incidences"]
-    slot: Int[Array, " incidences"]
-    owner: Int[Array, " spare"]
-    capacity: int = field(metadata={"static": True})
+    head: Int[Array, "depth capacity"]  # each one's first few neighbours
+    chunks: Int[Array, "width chunks"]  # the rest of them, a column at a time
+    owner: Int[Array, " chunks"]  # whose each chunk is
+    slot: Int[Array, " chunks"]  # where its sum goes: to the owner, or to a spare slot
+    spare_owner: Int[Array, " spare"]  # whose each spare slot is
+    blanks: Int[Array, "2"]
+
+    @property
+    def capacity(self) -> int:
+        return self.head.shape[-1]
+
+    @property
+    def places(self) -> int:
+        """The size of the tables, which is the cost of one sum."""
+        return self.head.size + self.chunks.size
 
 
-@jax.tree_util.register_dataclass
-@dataclass(frozen=True)
-class Incidences:
-    """A hypergraph's structure, without names or weights.
-
-    Its shapes are rounded up, so hypergraphs of about one size share their compiled programs.
-    `components` labels each node by the first node of its component, whatever the weights.
-    """
+class Incidences(NamedTuple):
+    """A hypergraph's structure, without names or weights."""
 
     nodes: Side
     edges: Side
-    components: Int[Array, " nodes"]
+    components: Int[Array, " nodes"]  # one node of each node's component, whatever the weights
 
     @classmethod
     def from_matrix(cls, matrix: sp.csc_array) -> "Incidences":
         """From the n × m incidence matrix, in canonical form."""
-        num_nodes, num_edges = matrix.shape
-        length = capacity(matrix.nnz)
-        edges = np.repeat(np.arange(num_edges, dtype=np.int32), np.diff(matrix.indptr))
-        return cls(
-            _side(matrix.indices, num_nodes, length),
-            _side(edges, num_edges, length),
-            pad(host_components(matrix), capacity(num_nodes)),
-        )
+        components = host_components(matrix)
+        by_node = matrix.tocsr()
+        node_shape, edge_shape = _shapes(np.diff(by_node.indptr), np.diff(matrix.indptr))
+        nodes = _side(by_node, node_shape, blank=edge_shape.capacity - 1)
+        del by_node
+        edges = _side(matrix, edge_shape, blank=node_shape.capacity - 1)
+        return cls(nodes, edges, pad(components, nodes.capacity))
 
     def to_matrix(self, num_nodes: int, num_edges: int) -> sp.csc_array:
-        nodes, edges, slots = map(_undeal, (self.nodes.index, self.edges.index, self.edges.slot))
-        count = np.count_nonzero(slots < self.edges.capacity + len(self.edges.owner) - _STREAMS)
-        return incidence_matrix(nodes[:count], edges[:count], num_nodes, num_edges)
+        head, chunks, owner = (np.asarray(table).T for table in self.edges[:3])
+        in_head, in_chunks = head < num_nodes, chunks < num_nodes
+        edges = [
+            np.repeat(np.arange(len(head), dtype=np.int32), in_head.sum(1)),
+            np.repeat(owner, in_chunks.sum(1)),
+        ]
+        nodes = np.concatenate([head[in_head], chunks[in_chunks]])
+        return incidence_matrix(nodes, np.concatenate(edges), num_nodes, num_edges)
 
 
 def incidence_matrix(
@@ -77,43 +85,85 @@ def incidence_matrix(
     return sp.csc_array(entries, shape=(num_nodes, num_edges))
 
 
-def capacity(count: int) -> int:
-    """The padded length for `count` entries.
+class _Shape(NamedTuple):
+    room: int  # for the nodes or edges themselves
+    depth: int
+    width: int
+    num_chunks: int
 
-    The steps are wide while padding is cheap, and about a fifth once it costs time.
-    """
-    if count <= 384:
-        return 384
-    octave = 1 << (count - 1).bit_length() - 1
-    steps = (24, 48) if count <= 49_152 else (18, 22, 26, 31, 36)
-    return next(length for step in steps if (length := octave * step // 16) >= count)
-
-
-def _side(index: np.ndarray, count: int, length: int) -> Side:
-    degrees = np.bincount(index, minlength=count)
-    slots = np.ceil(degrees / np.maximum(_SLOT_SIZE, np.sqrt(degrees))).astype(np.int32)
-    spare = np.maximum(slots - 1, 0)
-    size, num_spare = capacity(count), length // _SLOT_SIZE + _STREAMS
-
-    slot = np.empty(length, np.int32)
-    slot[: len(index)] = index
-    crowded = np.flatnonzero((spare > 0)[index]).astype(np.uint32)
-    hub = index[crowded]
-    # Fibonacci hashing of the position fills a hub's slots evenly, whatever stride it recurs at.
-    turn = ((crowded * np.uint32(2654435769) >> 16) * slots[hub].astype(np.uint32)) >> 16
-    first_spare = (size + np.cumsum(spare) - spare).astype(np.int32)
-    slot[crowded] = np.where(turn == 0, hub, first_spare[hub] + turn.astype(np.int32) - 1)
-    stream = np.arange(len(index), length) // (length // _STREAMS)
-    slot[len(index) :] = size + num_spare - _STREAMS + stream
-
-    owner = np.repeat(np.arange(count, dtype=np.int32), spare)
-    padded_index = np.pad(index.astype(np.int32, copy=False), (0, length - len(index)))
-    return Side(_deal(padded_index), _deal(slot), pad(owner, num_spare, size + num_spare), size)
+    @property
+    def capacity(self) -> int:
+        return 128 * math.ceil((self.room + self.num_chunks // _GROUP + 2) / 128)
 
 
-def _deal(values: np.ndarray) -> Array:
-    return to_device(values.reshape(_STREAMS, -1).T.ravel())
+def _shapes(degrees: np.ndarray, sizes: np.ndarray) -> tuple[_Shape, _Shape]:
+    count = int(sizes.sum())
+    length = _round_up(count)
+    if length <= _SMALL:
+        # Nothing here depends on how the degrees and sizes are spread.
+        rooms = (_round_up(max(len(each), length // 16)) for each in (degrees, sizes))
+        node_shape, edge_shape = (_Shape(room, 3, 4, length // 4) for room in rooms)
+        return node_shape, edge_shape
+
+    def shape(lengths: np.ndarray, room: int) -> _Shape:
+        depth = min(math.ceil(length / room), 8)
+        width = 16 if length > 32 * room else max(2, 1 << depth.bit_length() - 1)
+        used = width * int(_num_chunks(lengths, depth, width).sum()) / count
+        share = math.ceil(used * 5 - 0.15) / 5 + 0.03
+        return _Shape(room, depth, width, math.ceil(length * share / width))
+
+    # Similar hypergraphs have nearly the same ratios, whatever their size. Rounding ratios, and not
+    # counts, leaves fewer boundaries for them to straddle.
+    ratio = 2 ** (math.ceil(4 * math.log2(len(sizes) / count) - 0.1) / 4 + 0.025)
+    return shape(degrees, _round_up(len(degrees))), shape(sizes, math.ceil(length * ratio))
 
 
-def _undeal(values: Any) -> np.ndarray:
-    return np.asarray(values).reshape(-1, _STREAMS).T.ravel()
+def _round_up(count: int) -> int:
+    """The steps double while padding is cheap, and are about a quarter once it costs time."""
+    octave = max(128, 1 << (count - 1).bit_length() - 1)
+    steps = (23.5, 47) if count <= _SMALL else (19, 24, 30, 38)
+    return next(length for step in steps if (length := int(octave * step / 16)) >= count)
+
+
+def _num_chunks(lengths: np.ndarray, depth: int, width: int) -> np.ndarray:
+    return (np.maximum(lengths - depth, 0) + (width - 1)) // width
+
+
+def _side(matrix: sp.csr_array | sp.csc_array, shape: _Shape, blank: int) -> Side:
+    starts, ends = matrix.indptr[:-1], matrix.indptr[1:]
+    neighbours = np.concatenate([matrix.indices, [blank]], dtype=np.int32)
+
+    def table(rows: int, columns: int, starts: np.ndarray, ends: np.ndarray) -> Array:
+        entries = np.full((rows, columns), blank, np.int32)
+        for k in range(rows):
+            entries[k, : len(starts)] = neighbours[np.where(starts + k < ends, starts + k, -1)]
+        return to_device(entries)
+
+    counts = _num_chunks(ends - starts, shape.depth, shape.width)
+    owner = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
+    rank = (
+        np.arange(len(owner), dtype=np.int32) - (np.cumsum(counts, dtype=np.int32) - counts)[owner]
+    )
+    head = table(shape.depth, shape.capacity, starts, ends)
+    chunk_starts = starts[owner] + shape.depth + shape.width * rank
+    chunks = table(shape.width, shape.num_chunks, chunk_starts, ends[owner])
+
+    group_size = np.maximum(_GROUP, np.sqrt(counts[owner]).astype(np.int32))
+    opens_spare = (rank > 0) & (rank % group_size == 0)
+    slot = np.where(
+        rank < group_size, owner, shape.room - 1 + np.cumsum(opens_spare, dtype=np.int32)
+    )
+
+    def filled(values: np.ndarray, length: int) -> Array:
+        # The filling alternates between the blanks, since a scatter stalls on a repeated destination.
+        filling = shape.capacity - 1 - np.arange(length - len(values), dtype=np.int32) % 2
+        return to_device(np.concatenate([values, filling]))
+
+    return Side(
+        head,
+        chunks,
+        filled(owner, shape.num_chunks),
+        filled(slot, shape.num_chunks),
+        filled(owner[opens_spare], shape.capacity - shape.room),
+        filled(owner[:0], 2),
+    )

@@ -23,17 +23,14 @@ def empty_history(memory: int, x: Vector) -> History:
     return History(rows, rows, jnp.zeros((memory, memory), x.dtype), jnp.int32(0))
 
 
-def record(
-    history: History, image_change: Vector, residual_change: Vector, keep: Bool[Array, ""]
-) -> History:
-    """Add one change; or, unless `keep`, clear the history."""
+def record(history: History, image_change: Vector, residual_change: Vector) -> History:
     row = lax.rem(history.count, jnp.int32(len(history.gram)))
     images = lax.dynamic_update_index_in_dim(history.images, image_change, row, 0)
     residuals = lax.dynamic_update_index_in_dim(history.residuals, residual_change, row, 0)
     products = _dot(residuals, residual_change)
     new = jnp.arange(len(products)) == row
     gram = jnp.where(new, products[:, None], jnp.where(new[:, None], products, history.gram))
-    return History(images, residuals, gram, jnp.where(keep, history.count + 1, 0))
+    return History(images, residuals, gram, history.count + 1)
 
 
 def correction(history: History, residual: Vector) -> Vector:

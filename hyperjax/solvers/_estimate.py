@@ -15,7 +15,7 @@ import jax.numpy as jnp
 from jaxtyping import Array
 
 _SAFETY = 2
-_LEAST_GAIN = 40  # assumed of any map, since a slow direction can hide below faster ones
+_LEAST_GAIN = 25  # assumed of any map, since a slow direction can hide below faster ones
 _EARLY_GAIN = 3e4  # assumed at first, while no step has shown the gain
 _NEIGHBOURHOOD = 0.05  # how far the iterate moves before a measured gain is out of date
 _PATIENCE = 8  # steps without a new best residual
@@ -27,12 +27,11 @@ class Estimate(NamedTuple):
     best: Array  # the smallest residual since the last window
     waited: Array  # steps since then, or since the window opened
     window: Array  # the length of the open window, or 0
-    stalled: Array
 
 
 def first_estimate(dtype: jnp.dtype) -> Estimate:
     zero, infinity = jnp.zeros((), dtype), jnp.full((), jnp.inf, dtype)
-    return Estimate(infinity, zero, infinity, zero, zero, jnp.bool_(False))
+    return Estimate(infinity, zero, infinity, zero, zero)
 
 
 def update_estimate(
@@ -45,26 +44,29 @@ def update_estimate(
     drift: Array,
     noise: Array,
     tol: Array,
-) -> Estimate:
-    """Take account of one step.
+    counts: Array,
+) -> tuple[Estimate, Array]:
+    """Take account of one step, and say whether rounding has stalled the solve.
 
     Args:
         stride: The distance from the previous iterate.
         drift: The distance from where the open window began.
         noise: The smallest move that rounding lets the iterate make.
+        counts: Whether this step and the one before applied the same map, to good iterates.
     """
     steps = steps.astype(residual.dtype)
     info = jnp.finfo(residual.dtype)
     waited = old.waited + 1
     in_window = old.window > 0
-    closing = in_window & (waited >= old.window)
+    closing = in_window & (waited >= old.window) & counts
 
     floor = noise + info.tiny
+    stride = jnp.where(counts, stride, 0)
     gain = jnp.maximum(
         old.gain * jnp.exp(-stride / _NEIGHBOURHOOD), stride / (residual_change + floor)
     )
     gain = jnp.where(closing, jnp.maximum(gain, drift / (abs(old.best - residual) + floor)), gain)
-    bound = jnp.maximum(_SAFETY * gain, _LEAST_GAIN + _EARLY_GAIN * 0.25**steps)
+    bound = jnp.maximum(_SAFETY * gain, _LEAST_GAIN + _EARLY_GAIN * jnp.exp(-1.4 * steps))
     error = bound * residual
     error = jnp.where(closing, jnp.minimum(error, drift * jnp.maximum(bound / waited, 1)), error)
     error += jnp.maximum(gain, 1) * noise
@@ -83,5 +85,4 @@ def update_estimate(
         best=jnp.where(restart, residual, old.best),
         waited=jnp.where(restart, 0, waited),
         window=jnp.where(opening, length, jnp.where(closing, 0, old.window)),
-        stalled=stalled,
-    )
+    ), stalled

@@ -16,6 +16,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array
 
+from hyperjax._arrays import reduce_together
 from hyperjax.solvers._anderson import History, correction, empty_history, record
 from hyperjax.solvers._estimate import Estimate, first_estimate, update_estimate
 from hyperjax.solvers._problem import Problem, Vector
@@ -35,13 +36,12 @@ class Report(NamedTuple):
 class State(NamedTuple):
     x: Vector  # where the map is applied next
     carry: Any
-    image: Vector  # the map's last accepted value, which is the best answer so far
+    image: Vector  # the map's last value
     residual: Vector
-    length: Array  # of `residual`
+    length: Array  # of `residual`; infinite at the start, and after a step that was taken back
     stride: Array  # from the iterate before to `x`
-    accelerated: Array  # whether `x` is an extrapolation
     anchor: Vector  # the image when the open window began
-    history: History
+    history: History  # empty unless `x` is an extrapolation
     estimate: Estimate
     steps: Array
     status: Array
@@ -69,7 +69,6 @@ class Iteration:
             residual=jnp.zeros_like(x),
             length=jnp.full((), jnp.inf, x.dtype),
             stride=jnp.zeros((), x.dtype),
-            accelerated=jnp.bool_(False),
             anchor=jnp.zeros_like(x),
             history=empty_history(self.problem.memory, x),
             estimate=first_estimate(x.dtype),
@@ -80,73 +79,66 @@ class Iteration:
     def step(self, old: State) -> State:
         image, carry, advice = self.problem.advance(old.x, old.carry, old.steps, old.length)
         steps = old.steps + 1
-        before, after = self._measure(old.x), self._measure(image)
-        size = jnp.maximum(_norm(after), 1)
-        length = _norm(after - before) / size
-        rejected = old.accelerated & ~(length <= _LARGEST_RISE * old.length)
+        point = self._measure(image)
+        residual = point - self._measure(old.x)
+        change = residual - old.residual
+        norm, *lengths, growth = reduce_together(
+            sums=[abs(point), abs(residual), abs(change), abs(point - old.anchor)],
+            maxima=[self._growth(old.x, image)],
+        )
+        size = jnp.maximum(norm, 1)
+        length, change_length, drift = (each / size for each in lengths)
 
-        image = jnp.where(rejected, old.image, image)
-        residual = jnp.where(rejected, old.residual, after - before)
-        length = jnp.where(rejected, old.length, length)
-        residual_change = residual - old.residual
-        estimate = update_estimate(
+        rejected = (old.history.count > 0) & ~(length <= _LARGEST_RISE * old.length)
+        length = jnp.where(rejected, jnp.inf, length)
+        counts = advice.may_accelerate & ~rejected & (old.length < jnp.inf)
+        estimate, stalled = update_estimate(
             old.estimate,
             steps=steps,
             residual=length,
-            stride=jnp.where(rejected, 0, old.stride),
-            residual_change=_norm(residual_change) / size,
-            drift=_norm(after - old.anchor) / size,
-            noise=jnp.where(rejected, 0, self._noise(after, size)),
+            stride=old.stride,
+            residual_change=change_length,
+            drift=drift,
+            noise=self._noise(norm),
             tol=self.tol,
-        )
-        # Steps that the problem takes by its own route say nothing about the map.
-        fresh = first_estimate(length.dtype)
-        estimate = jax.tree.map(
-            lambda a, b: jnp.where(advice.may_accelerate, a, b), estimate, fresh
+            counts=counts,
         )
 
-        usable = advice.may_accelerate & ~rejected & (old.steps > 0) & (estimate.window == 0)
-        history = record(old.history, _finite(image - old.image), _finite(residual_change), usable)
-        shift = correction(history, residual)
-        if self.problem.logarithms:
-            shift = jnp.clip(shift, -_LARGEST_LOG_CORRECTION, _LARGEST_LOG_CORRECTION)
-        move = self._measure(image + shift) - before
-        accelerated = usable & (jnp.sum(move * residual) > 0)
+        history = record(old.history, _finite(image - old.image), _finite(change))
+        shift, move = self._limit(correction(history, residual), point)
+        move += residual
+        alignment, reach = reduce_together(sums=[move * residual, abs(move)])
+        accelerate = counts & (estimate.window == 0) & (alignment > 0)
 
-        close = (estimate.error <= self.tol) & ~rejected & self._settled(old.x, image)
-        status = jnp.select(
-            [
-                advice.status != RUNNING,
-                ~jnp.isfinite(length),
-                close & advice.may_stop,
-                estimate.stalled,
-                steps >= self.max_iter,
-            ],
-            [advice.status, Status.NOT_FINITE, Status.CONVERGED, Status.STALLED, Status.MAX_ITER],
-            RUNNING,
-        )
+        settled = advice.may_stop & (growth <= jnp.maximum(_GROWTH, self.tol))
+        status = jnp.where(steps >= self.max_iter, _code(Status.MAX_ITER), RUNNING)
+        status = jnp.where(stalled, _code(Status.STALLED), status)
+        status = jnp.where(settled & (estimate.error <= self.tol), _code(Status.CONVERGED), status)
+        status = jnp.where(rejected | (length < jnp.inf), status, _code(Status.NOT_FINITE))
         return State(
-            x=jnp.where(accelerated, image + shift, image),
+            x=jnp.where(rejected, old.image, jnp.where(accelerate, image + shift, image)),
             carry=carry,
             image=image,
             residual=residual,
             length=length,
-            stride=jnp.where(accelerated, _norm(move) / size, length),
-            accelerated=accelerated,
-            anchor=jnp.where(old.estimate.window == 0, self._measure(image), old.anchor),
-            history=history._replace(count=jnp.where(accelerated, history.count, 0)),
+            stride=jnp.where(accelerate, reach / size, length),
+            anchor=jnp.where(old.estimate.window == 0, point, old.anchor),
+            history=history._replace(count=jnp.where(accelerate, history.count, 0)),
             estimate=estimate,
             steps=steps,
-            status=status.astype(jnp.int32),
+            status=jnp.where(advice.status == RUNNING, status, jnp.int32(advice.status)),
         )
+
+    def solution(self, state: State) -> Vector:
+        """The map's last value, unless that step was taken back."""
+        return jnp.where(state.length == jnp.inf, state.x, state.image)
 
     def result(self, state: State) -> tuple[Vector, Any, Any, Report]:
         """The fixed point, the problem's answer and notes, and how the solve ended."""
-        answer = self.problem.finish(state.image)
-        status, notes = self.problem.review(
-            state.image, state.carry, answer, state.status, self.tol
-        )
-        return state.image, answer, notes, Report(status, state.steps, state.estimate.error)
+        x = self.solution(state)
+        answer = self.problem.finish(x)
+        status, notes = self.problem.review(x, state.carry, answer, state.status, self.tol)
+        return x, answer, notes, Report(status, state.steps, state.estimate.error)
 
     def _measure(self, x: Vector) -> Vector:
         """The coordinates in which lengths are taken."""
@@ -154,21 +146,27 @@ class Iteration:
             return jnp.exp(x)
         return x if self.weights is None else x * self.weights
 
-    def _noise(self, point: Vector, size: Array) -> Array:
-        """A quarter of a rounding error in every entry; but a logarithm held at 0 is exact."""
-        share = 1 - 1 / size if self.problem.logarithms else _norm(point) / size
-        return jnp.finfo(point.dtype).eps / 4 * share
-
-    def _settled(self, x: Vector, image: Vector) -> Array | bool:
-        """Whether no entry is growing that the norm could overlook now, and that may yet win."""
+    def _limit(self, shift: Vector, point: Vector) -> tuple[Vector, Vector]:
+        """The shift to make, and about how far it moves `point`."""
         if not self.problem.logarithms:
-            return True
-        visible = image > jnp.log(least_score(self.tol, len(x)))
-        return jnp.max(jnp.where(visible, image - x, 0)) <= jnp.maximum(_GROWTH, self.tol)
+            return shift, self._measure(shift)
+        shift = jnp.clip(shift, -_LARGEST_LOG_CORRECTION, _LARGEST_LOG_CORRECTION)
+        return shift, point * jnp.maximum(shift, -1)
+
+    def _noise(self, norm: Array) -> Array:
+        """A quarter of a rounding error in every entry; but a logarithm held at 0 is exact."""
+        inexact = jnp.maximum(norm - 1, 0) if self.problem.logarithms else norm
+        return jnp.finfo(norm.dtype).eps / 4 * inexact / jnp.maximum(norm, 1)
+
+    def _growth(self, x: Vector, image: Vector) -> Vector:
+        """How fast each entry grows. The norm can overlook a small one that may yet dominate."""
+        if not self.problem.logarithms:
+            return jnp.zeros_like(x)
+        return jnp.where(image > jnp.log(least_score(self.tol, len(x))), image - x, 0)
 
 
-def _norm(vector: Vector) -> Array:
-    return jnp.sum(jnp.abs(vector))
+def _code(status: Status) -> Array:
+    return jnp.int32(status)
 
 
 def _finite(vector: Vector) -> Vector:
