@@ -1,6 +1,7 @@
 """Array helpers. Concrete values stay on the host, where a new shape compiles nothing."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import jax
@@ -49,6 +50,12 @@ def to_device(values: np.ndarray) -> Array:
         return jax.device_put(values)
 
 
+@lru_cache(maxsize=256)
+def scalar(value: float, dtype: Any) -> Array:
+    """On the device, and remembered: sending a few scalars takes as long as a small solve."""
+    return to_device(np.asarray(value, dtype))
+
+
 def safe_log(values: Array) -> Array:
     """The logarithm, with derivatives of 0 rather than NaN where it is −∞."""
     zero = values == 0
@@ -73,7 +80,7 @@ def reduce_together(sums: Sequence[Array] = (), maxima: Sequence[Array] = ()) ->
         return lax.reduce(list(arrays), starts, combine, (arrays[0].ndim - 1,))
 
     length = len(vectors[0])
-    if length > 2**16:  # by rows first: threads can share them, and float32 sums do not saturate
+    if length > 2**14:  # by rows first: threads can share them, and float32 sums do not saturate
         vectors = reduce(
             [
                 lax.pad(v, start, [(0, -length % 128, 0)]).reshape(-1, 128)

@@ -16,9 +16,9 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Bool, Float, Int
 
-from hyperjax._arrays import reduce_together, safe_log
+from hyperjax._arrays import safe_log
 from hyperjax.centrality._contest import Contest, judge
-from hyperjax.centrality._half_step import half_step, log_total
+from hyperjax.centrality._half_step import half_step, log_total, scale_degree
 from hyperjax.centrality._maps import Function, Maps, Power
 from hyperjax.centrality._opening import Opening, begin_opening, continue_opening, damp
 from hyperjax.networks._kernels import incident_sum
@@ -42,12 +42,27 @@ class Notes(NamedTuple):
     rivals: Int[Array, ""]  # components that were still in the contest at the end
 
 
+class Sweep(NamedTuple):
+    """What one step finds beside the new x: logarithms, which their offsets bring to true scale."""
+
+    y: Float[Array, " m"]
+    y_offset: Float[Array, ""]
+    x_offset: Float[Array, ""]
+
+
+class Carry(NamedTuple):
+    sweep: Sweep
+    contest: Contest
+    opening: Opening
+
+
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class NodeEdge(Problem):
     h: Weighted
     maps: Maps
-    init: Float[Array, " n"]  # all 0 for a cold start
+    init: Float[Array, " n"]
+    cold: Bool[Array, ""]  # whether to ignore `init`, and start from uniform scores
 
     logarithms = True
 
@@ -55,6 +70,11 @@ class NodeEdge(Problem):
     def memory(self) -> int:
         # A longer history saves steps, but costs time in proportion to the number of nodes.
         return 8 if self.h.nodes.places >= 16 * self.h.nodes.capacity else 5
+
+    @property
+    def amplification(self) -> Array | float:
+        """y is a power γδ of x, or under log-exp a product of a few of its entries."""
+        return 2.5 if self._exponents is None else jnp.maximum(scale_degree(*self.maps[2:]), 1)
 
     def to_edges(self, x: Vector) -> tuple[Vector, Any]:
         """log ψ(Hᵀ N φ(x)), as a vector and an offset."""
@@ -69,46 +89,53 @@ class NodeEdge(Problem):
         return half_step(y, self._present, h.edge_weights, f, g, h.edges, h.nodes, floor)
 
     def step(self, x: Vector) -> Vector:
-        return _top_at_zero(self.to_nodes(self.to_edges(x)[0])[0], self.h.real_nodes)
+        return _top_at_zero(self.to_nodes(self.to_edges(x)[0])[0], self.h.real_nodes)[0]
 
     def finish(self, x: Vector) -> Scores:
-        x = x - log_total(x, self.h.real_nodes)
         y, y_offset = self.to_edges(x)
-        y_total = log_total(y, self._present)
-        y = y - y_total
         image, x_offset = self.to_nodes(y)
-        logs = jnp.stack([log_total(image, self.h.real_nodes) + x_offset, y_total + y_offset])
-        return Scores(jnp.exp(x), jnp.exp(jnp.where(self._present, y, -jnp.inf)), jnp.exp(logs))
+        return self._scores(x, image, Sweep(y, y_offset, x_offset))
 
-    def start(self, tol: Array, max_iter: Array) -> tuple[Vector, tuple[Contest, Opening]]:
-        top = jnp.max(self.init)
-        cold = top == 0
+    def recall(self, x: Vector, image: Vector, carry: Carry) -> Scores:
+        sweep = carry.sweep
+        if self._exponents is not None:
+            y = lax.cond(self._linear, lambda: safe_log(self._linear_y(x)), lambda: carry.sweep.y)
+            sweep = sweep._replace(y=y)
+        return self._scores(x, image, sweep)
+
+    def start(self, tol: Array, max_iter: Array) -> tuple[Vector, Carry]:
         # A start at exactly 0 could keep a component, or a node under log-exp, there for ever.
-        given = jnp.maximum(self.init / top, 2 * least_score(tol, len(self.init)))
-        x = jnp.where(self.h.real_nodes, jnp.where(cold, 0, jnp.log(given)), -jnp.inf)
+        given = jnp.maximum(self.init / jnp.max(self.init), 2 * least_score(tol, len(self.init)))
+        x = jnp.where(self.h.real_nodes, jnp.where(self.cold, 0, jnp.log(given)), -jnp.inf)
         rivals = jnp.where(self._homogeneous, self.h.counts[1], 1)
         contest = Contest(jnp.ones(len(x), bool), rivals, jnp.bool_(False))
-        return x, (contest, begin_opening(self.h.edges, cold & ~self._unique, tol, max_iter))
+        opening = begin_opening(self.h.edges, self.cold & ~self._unique, tol, max_iter)
+        zero = jnp.zeros((), x.dtype)
+        sweep = Sweep(jnp.zeros(self.h.edges.capacity, x.dtype), zero, zero)
+        return x, Carry(sweep, contest, opening)
 
     def advance(
-        self, x: Vector, carry: tuple[Contest, Opening], steps: Array, residual: Array
-    ) -> tuple[Vector, tuple[Contest, Opening], Advice]:
-        h, contest, opening = self.h, carry[0], continue_opening(carry[1], steps, residual)
+        self, x: Vector, carry: Carry, steps: Array, residual: Array
+    ) -> tuple[Vector, Carry, Advice]:
+        h, last, contest = self.h, carry.sweep, carry.contest
+        opening = continue_opening(carry.opening, steps, residual)
 
-        def general() -> tuple[Vector, Vector]:
-            y = damp(opening, opening.y, self.to_edges(x)[0])
-            y = jnp.where(opening.active & (steps == 0), 0, y)  # the opening updates x first
-            return damp(opening, x, self.to_nodes(y)[0]), y
+        def general() -> tuple[Vector, Sweep]:
+            y, y_offset = self.to_edges(x)
+            # The opening updates x first, from uniform y.
+            y = jnp.where(opening.active & (steps == 0), 0, damp(opening, last.y, y))
+            image, x_offset = self.to_nodes(y)
+            return damp(opening, x, image), Sweep(y, y_offset, x_offset)
 
-        def linear() -> tuple[Vector, Vector]:
-            y = incident_sum(h.node_weights.values * jnp.exp(x), h.nodes, h.edges)
-            sums = incident_sum(h.edge_weights.values * y, h.edges, h.nodes)
-            return safe_log(sums / jnp.max(sums)), opening.y
+        def linear() -> tuple[Vector, Sweep]:
+            sums = incident_sum(h.edge_weights.values * self._linear_y(x), h.edges, h.nodes)
+            top = jnp.max(sums)
+            return safe_log(sums / top), last._replace(x_offset=jnp.log(top))
 
         if self._exponents is None:
-            image, y = general()
+            image, sweep = general()
         else:
-            image, y = lax.cond(self._linear, linear, general)
+            image, sweep = lax.cond(self._linear, linear, general)
             _, g, phi, _ = self._exponents
             accuracy = jnp.finfo(x.dtype).eps ** 0.75 * jnp.maximum(g, 1) + 16 * abs(self._rho - 1)
             contest = judge(
@@ -116,16 +143,18 @@ class NodeEdge(Problem):
             )
 
         status = jnp.where(contest.tied, Status.TIE, RUNNING)
+        same_map = ~opening.active & (contest.rivals == carry.contest.rivals)
         advice = Advice(
-            may_accelerate=~opening.active & (contest.rivals == carry[0].rivals),
-            may_stop=~opening.active & (contest.rivals <= 1),
+            may_accelerate=same_map,
+            may_stop=same_map & (contest.rivals <= 1),
             status=jnp.where(self._valid, status, Status.INVALID_INPUT),
         )
-        image = _top_at_zero(image, h.real_nodes & contest.alive)
-        return image, (contest, opening._replace(y=y)), advice
+        image, top = _top_at_zero(image, h.real_nodes & contest.alive)
+        sweep = sweep._replace(x_offset=sweep.x_offset + top)
+        return image, Carry(sweep, contest, opening), advice
 
     def review(
-        self, x: Vector, carry: tuple[Contest, Opening], answer: Scores, status: Array, tol: Array
+        self, image: Vector, carry: Carry, answer: Scores, status: Array, tol: Array
     ) -> tuple[Array, Notes]:
         for inner, scores, counted in (
             (self.maps.phi, answer.nodes, self.h.real_nodes),
@@ -134,11 +163,26 @@ class NodeEdge(Problem):
             if isinstance(inner, Function):
                 lost = inner.mass_lost_to_underflow(scores, counted) > tol
                 status = jnp.where(lost & (status == Status.CONVERGED), Status.UNDERFLOW, status)
-        contest = carry[0]
+        contest = carry.contest
         beaten = ~contest.alive | self._homogeneous & (self.h.node_weights.values == 0)
-        outside = self.h.real_nodes & beaten & (x == -jnp.inf)
-        (num_outside,) = reduce_together(sums=[outside.astype(jnp.int32)])
-        return status, Notes(self._unique & (status != Status.TIE), num_outside, contest.rivals)
+        outside = self.h.real_nodes & beaten & (image == -jnp.inf)
+        unique = self._unique & (status != Status.TIE)
+        return status, Notes(unique, jnp.sum(outside, dtype=image.dtype).astype(jnp.int32), contest.rivals)
+
+    def _linear_y(self, x: Vector) -> Vector:
+        """Hᵀ N x. Linear scores need no logarithms on the edges, which are often the larger side."""
+        return incident_sum(self.h.node_weights.values * jnp.exp(x), self.h.nodes, self.h.edges)
+
+    def _scores(self, x: Vector, image: Vector, sweep: Sweep) -> Scores:
+        real, (f, g, phi, psi) = self.h.real_nodes, self.maps
+        image_total, y_total = log_total(image, real), log_total(sweep.y, self._present)
+        log_lambda = image_total + sweep.x_offset - scale_degree(f, g) * y_total
+        log_mu = y_total + sweep.y_offset - scale_degree(phi, psi) * log_total(x, real)
+        return Scores(
+            nodes=jnp.exp(jnp.where(real, image - image_total, -jnp.inf)),
+            edges=jnp.exp(jnp.where(self._present, sweep.y - y_total, -jnp.inf)),
+            eigenvalues=jnp.exp(jnp.stack([log_lambda, log_mu])),
+        )
 
     @property
     def _present(self) -> Bool[Array, " m"]:
@@ -188,6 +232,7 @@ class NodeEdge(Problem):
         return floor / jnp.minimum(next_map.exponent, 1) if isinstance(next_map, Power) else floor
 
 
-def _top_at_zero(logs: Vector, kept: Bool[Array, " n"]) -> Vector:
+def _top_at_zero(logs: Vector, kept: Bool[Array, " n"]) -> tuple[Vector, Array]:
     logs = jnp.where(kept, logs, -jnp.inf)
-    return logs - jnp.max(logs)
+    top = jnp.max(logs)
+    return logs - top, top

@@ -21,7 +21,7 @@ def half_step(
     source: Side,
     target: Side,
     negligible: Float[Array, ""] | float,
-) -> tuple[Float[Array, " t"], Float[Array, ""] | float]:
+) -> tuple[Float[Array, " t"], Float[Array, ""]]:
     """The logarithms of the targets' new scores, as a vector and a common offset.
 
     Args:
@@ -41,9 +41,17 @@ def half_step(
     else:
         terms = logs if isinstance(inner, Log) else inner(jnp.exp(jnp.minimum(logs, 40)))
     sums = incident_sum(weights.values * jnp.maximum(terms, _LOG_OF_ZERO), source, target)
+    no_offset = jnp.zeros((), sums.dtype)
     if isinstance(outer, Power):
-        return _raise(safe_log(sums), outer), 0.0
-    return (sums if isinstance(outer, Exp) else safe_log(outer(sums))), 0.0
+        return _raise(safe_log(sums), outer), no_offset
+    return (sums if isinstance(outer, Exp) else safe_log(outer(sums))), no_offset
+
+
+def scale_degree(inner: Power | Log | Function, outer: Power | Exp | Function) -> Array | float:
+    """Scaling the sources' scores by c scales the result of `half_step` by c to this power."""
+    if isinstance(inner, Power) and isinstance(outer, Power):
+        return inner.exponent * outer.exponent
+    return 0.0
 
 
 def log_total(logs: Float[Array, " n"], counted: Bool[Array, " n"]) -> Float[Array, ""]:

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike
 
-from hyperjax._arrays import concrete, default_float, is_traced, pad, trim
+from hyperjax._arrays import concrete, default_float, is_traced, pad, scalar, trim
 from hyperjax.centrality._equations import NodeEdge, Notes
 from hyperjax.centrality._maps import Exponents, make_maps
 from hyperjax.centrality._result import Centrality
@@ -73,15 +73,16 @@ def node_edge(
         )
     maps = make_maps(model, f, g, phi, psi)
     tol, max_iter = check_settings(tol, max_iter, default_float())
-    problem = NodeEdge(h._weighted(), maps, _starting_scores(init, h))
+    view = h._weighted()
+    # A cold start passes an array that it ignores, so that it shares the warm start's program.
+    start = view.node_weights.values if init is None else _starting_scores(init, h)
+    problem = NodeEdge(view, maps, start, cold=scalar(init is None, np.bool_))
     scores, notes, report = solve(problem, tol, max_iter, throw, partial(_diagnose, h))
     nodes, edges = trim(scores.nodes, h.num_nodes), trim(scores.edges, h.num_edges)
     return Centrality(nodes, edges, scores.eigenvalues, report, notes, h.node_names, h.edge_names)
 
 
 def _starting_scores(init: Any, h: Hypergraph) -> Any:
-    if init is None:
-        return np.zeros(h.incidences.nodes.capacity, default_float())
     if isinstance(init, Centrality):
         if init.node_names != h.node_names:
             raise ValueError("init is a result for other nodes, or for the same in another order")

@@ -12,7 +12,7 @@ hypergraph that is all the way.
 from typing import NamedTuple
 
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float
+from jaxtyping import Array, Bool
 
 from hyperjax.networks._incidences import Side
 
@@ -22,16 +22,14 @@ _SHORT_STEP = 0.03
 
 class Opening(NamedTuple):
     active: Bool[Array, ""]
-    y: Float[Array, " m"]  # logarithms, at any scale
     last_residual: Array
     cheap_steps: Array
     finished_below: Array
 
 
 def begin_opening(edges: Side, needed: Array, tol: Array, max_iter: Array) -> Opening:
-    y = jnp.zeros(edges.capacity, tol.dtype)
     cheap_steps = jnp.minimum(_CHEAP_WORK // edges.places, max_iter // 2)
-    return Opening(needed, y, jnp.zeros_like(tol), cheap_steps, tol / 4)
+    return Opening(needed, jnp.zeros_like(tol), cheap_steps, tol / 4)
 
 
 def continue_opening(opening: Opening, steps: Array, residual: Array) -> Opening:

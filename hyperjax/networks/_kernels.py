@@ -42,6 +42,7 @@ def incident_max(
     return maxima.at[target.owner].max(chunks, **UNCHECKED)
 
 
+@jax.jit
 def incident_log_sum(
     logs: Float[Array, " s"],
     weights: Weights,

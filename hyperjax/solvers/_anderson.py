@@ -1,11 +1,14 @@
 """Anderson acceleration: the mix of recent steps whose residual is smallest."""
 
+from functools import reduce
 from typing import NamedTuple
 
 import jax.numpy as jnp
+import numpy as np
 from jax import lax
 from jaxtyping import Array, Bool, Float, Int
 
+from hyperjax._arrays import reduce_together
 from hyperjax.solvers._problem import Vector
 
 
@@ -23,37 +26,36 @@ def empty_history(memory: int, x: Vector) -> History:
     return History(rows, rows, jnp.zeros((memory, memory), x.dtype), jnp.int32(0))
 
 
-def record(history: History, image_change: Vector, residual_change: Vector) -> History:
-    row = lax.rem(history.count, jnp.int32(len(history.gram)))
+def extrapolate(
+    history: History, image_change: Vector, residual_change: Vector, residual: Vector
+) -> tuple[History, Vector]:
+    """Record one change, and find what to add to the latest image to cancel most of its residual."""
+    memory = len(history.gram)
+    row = lax.rem(history.count, jnp.int32(memory))
     images = lax.dynamic_update_index_in_dim(history.images, image_change, row, 0)
     residuals = lax.dynamic_update_index_in_dim(history.residuals, residual_change, row, 0)
-    products = _dot(residuals, residual_change)
-    new = jnp.arange(len(products)) == row
-    gram = jnp.where(new, products[:, None], jnp.where(new[:, None], products, history.gram))
-    return History(images, residuals, gram, history.count + 1)
+    products = reduce_together(sums=[r * v for v in (residual_change, residual) for r in residuals])
+    with_change, with_residual = jnp.stack(products).reshape(2, memory)
+
+    new = np.arange(memory) == row
+    gram = jnp.where(new, with_change[:, None], jnp.where(new[:, None], with_change, history.gram))
+    mix = _solve(gram, with_residual, used=np.arange(memory) <= history.count)
+    shift = -reduce(lax.add, [mix[k] * images[k] for k in range(memory)])
+    return History(images, residuals, gram, history.count + 1), shift
 
 
-def correction(history: History, residual: Vector) -> Vector:
-    """What to add to the latest image, to cancel as much of its residual as the history can."""
-    memory = len(history.gram)
-    info = jnp.finfo(residual.dtype)
-    rows = jnp.arange(memory)
-    used = rows < history.count
-    system = jnp.column_stack([history.gram, _dot(history.residuals, residual)])
-    system = jnp.where(used[:, None] & jnp.append(used, True), system, 0)
+def _solve(gram: Array, right: Array, used: Bool[Array, " memory"]) -> Array:
+    """The least-squares coefficients, 0 for the rows that are not in use."""
+    info, rows = jnp.finfo(gram.dtype), np.arange(len(gram))
+    system = jnp.where(used[:, None], jnp.column_stack([jnp.where(used, gram, 0), right]), 0)
     # The ridge is relative to each row, since the changes shrink by many orders of magnitude.
-    diagonal = rows[:, None] == jnp.arange(memory + 1)
+    diagonal = np.eye(*system.shape, dtype=bool)
     system = jnp.where(diagonal, system * (1 + 100 * info.eps) + info.tiny, system)
 
-    # The matrix is tiny and positive definite, so Gauss–Jordan needs no pivoting. It compiles far
-    # faster than a factorisation, and on every platform.
+    # The matrix is tiny and positive definite, so Gauss–Jordan needs no pivoting. Unlike a
+    # factorisation, it needs no library on any platform.
     def eliminate(k: Array, system: Array) -> Array:
         pivot_row = system[k] / system[k, k]
         return jnp.where(rows[:, None] == k, pivot_row, system - system[:, k, None] * pivot_row)
 
-    mix = lax.fori_loop(0, memory, eliminate, system)[:, -1]
-    return -sum((mix[k] * history.images[k] for k in range(memory)), jnp.zeros_like(residual))
-
-
-def _dot(rows: Array, vector: Vector) -> Array:
-    return jnp.matmul(rows, vector, precision=lax.Precision.HIGHEST)
+    return lax.fori_loop(0, len(gram), eliminate, system)[:, -1]

@@ -8,12 +8,12 @@ import jax
 import numpy as np
 from jax import lax
 
-from hyperjax._arrays import is_traced
+from hyperjax._arrays import is_traced, scalar
 from hyperjax.solvers._status import RUNNING
 
-_FIRST_CHUNK_WORK = 2e9  # array entries times steps: a second or two on a laptop
+_FIRST_CHUNK_WORK = 2_000_000_000  # array entries times steps: a second or two on a laptop
 _CHUNK_SECONDS = 0.5
-_UNLIMITED = np.int32(2**31 - 1)
+_UNLIMITED = 2**31 - 1
 
 
 class Solver(Protocol):
@@ -32,19 +32,19 @@ def drive(solver: Solver) -> Any:
     Between chunks Python can draw a progress bar and be interrupted. Most solves end in the first.
     """
     if is_traced(solver):
-        return _run(solver, None, _UNLIMITED)[1]
-    work = sum(leaf.size for leaf in jax.tree.leaves(solver))
-    chunk = int(np.clip(_FIRST_CHUNK_WORK // work, 3, 10_000))
-    state, result = _run(solver, None, np.int32(chunk))
+        return _run(solver, None, scalar(_UNLIMITED, np.int32))[1]
+    work = sum([leaf.size for leaf in jax.tree.leaves(solver)])
+    chunk = min(max(_FIRST_CHUNK_WORK // work, 3), 10_000)
+    state, result = _run(solver, None, scalar(chunk, np.int32))
     if is_traced(state.status):  # a surrounding jit traces calls on concrete values too
-        return _run(solver, None, _UNLIMITED)[1]
-    if np.asarray(state.status) != RUNNING:
+        return _run(solver, None, scalar(_UNLIMITED, np.int32))[1]
+    if int(state.status) != RUNNING:
         return result
 
     from tqdm.auto import tqdm
 
-    with tqdm(desc="solving", unit=" steps", initial=chunk, leave=False) as bar:
-        while np.asarray(state.status) == RUNNING:
+    with tqdm(desc="solving", unit=" steps", initial=chunk, delay=1, leave=False) as bar:
+        while int(state.status) == RUNNING:
             del result
             began, done = time.perf_counter(), int(state.steps)
             state, result = _run(solver, state, np.int32(min(done + chunk, _UNLIMITED)))

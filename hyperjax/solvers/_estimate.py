@@ -14,7 +14,7 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jaxtyping import Array
 
-_SAFETY = 2
+_SAFETY = 2.5
 _LEAST_GAIN = 25  # assumed of any map, since a slow direction can hide below faster ones
 _EARLY_GAIN = 3e4  # assumed at first, while no step has shown the gain
 _NEIGHBOURHOOD = 0.05  # how far the iterate moves before a measured gain is out of date
@@ -66,6 +66,8 @@ def update_estimate(
         old.gain * jnp.exp(-stride / _NEIGHBOURHOOD), stride / (residual_change + floor)
     )
     gain = jnp.where(closing, jnp.maximum(gain, drift / (abs(old.best - residual) + floor)), gain)
+    # Rounding can hide the gain from single steps, but only a large one makes a solve this long.
+    gain = jnp.maximum(gain, steps / 3)
     bound = jnp.maximum(_SAFETY * gain, _LEAST_GAIN + _EARLY_GAIN * jnp.exp(-1.4 * steps))
     error = bound * residual
     error = jnp.where(closing, jnp.minimum(error, drift * jnp.maximum(bound / waited, 1)), error)
@@ -73,7 +75,8 @@ def update_estimate(
 
     longest = jnp.maximum(4 * gain, 8 * _PATIENCE)
     hopeless = (gain * noise > tol) | (waited >= longest)
-    stalled = closing & (error > tol) & (residual < 1000 * info.eps) & hopeless
+    jitter = (residual < 1000 * info.eps) & (2 * drift < waited * residual)
+    stalled = closing & (error > tol) & hopeless & (jitter | (residual < 16 * info.eps))
 
     improved = ~in_window & (residual < old.best)
     opening = ~in_window & ~improved & (waited >= _PATIENCE + steps / 8)

@@ -91,10 +91,13 @@ class _OnPytrees(Problem):
         return ravel_pytree(self.init)[0], None
 
     def step(self, x: Vector) -> Vector:
-        return ravel_pytree(self.function(self.finish(x)))[0]
+        return ravel_pytree(self.finish(x))[0]
 
     def finish(self, x: Vector) -> PyTree:
-        return ravel_pytree(self.init)[1](x)
+        return self.function(ravel_pytree(self.init)[1](x))
+
+    def recall(self, x: Vector, image: Vector, carry: None) -> PyTree:
+        return ravel_pytree(self.init)[1](image)
 
 
 def _as_real(leaf: Any) -> Any:

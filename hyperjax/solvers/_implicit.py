@@ -108,6 +108,6 @@ def _solve_linear(
     state = loop(iteration, iteration.start())
     # A tolerance that the solution only just met can be out of reach for its derivative.
     near = (state.status == Status.STALLED) & (state.estimate.error <= 10 * default_tol(b.dtype))
-    return iteration.solution(state) * jnp.where(
+    return state.image * jnp.where(
         (state.status == Status.CONVERGED) | near, scale, jnp.nan
     )

@@ -17,7 +17,7 @@ import jax.numpy as jnp
 from jaxtyping import Array
 
 from hyperjax._arrays import reduce_together
-from hyperjax.solvers._anderson import History, correction, empty_history, record
+from hyperjax.solvers._anderson import History, empty_history, extrapolate
 from hyperjax.solvers._estimate import Estimate, first_estimate, update_estimate
 from hyperjax.solvers._problem import Problem, Vector
 from hyperjax.solvers._status import RUNNING, Status
@@ -34,7 +34,7 @@ class Report(NamedTuple):
 
 
 class State(NamedTuple):
-    x: Vector  # where the map is applied next
+    x: Vector  # where the map is applied next; once the solve has ended, where it was last
     carry: Any
     image: Vector  # the map's last value
     residual: Vector
@@ -92,6 +92,7 @@ class Iteration:
         rejected = (old.history.count > 0) & ~(length <= _LARGEST_RISE * old.length)
         length = jnp.where(rejected, jnp.inf, length)
         counts = advice.may_accelerate & ~rejected & (old.length < jnp.inf)
+        tol = self.tol / self.problem.amplification
         estimate, stalled = update_estimate(
             old.estimate,
             steps=steps,
@@ -100,23 +101,28 @@ class Iteration:
             residual_change=change_length,
             drift=drift,
             noise=self._noise(norm),
-            tol=self.tol,
+            tol=tol,
             counts=counts,
         )
 
-        history = record(old.history, _finite(image - old.image), _finite(change))
-        shift, move = self._limit(correction(history, residual), point)
+        history, shift = extrapolate(
+            old.history, _finite(image - old.image), _finite(change), residual
+        )
+        shift, move = self._limit(shift, point)
         move += residual
         alignment, reach = reduce_together(sums=[move * residual, abs(move)])
         accelerate = counts & (estimate.window == 0) & (alignment > 0)
+        accelerate &= steps + 1 < self.max_iter  # the last step could not be taken back
 
         settled = advice.may_stop & (growth <= jnp.maximum(_GROWTH, self.tol))
         status = jnp.where(steps >= self.max_iter, _code(Status.MAX_ITER), RUNNING)
         status = jnp.where(stalled, _code(Status.STALLED), status)
-        status = jnp.where(settled & (estimate.error <= self.tol), _code(Status.CONVERGED), status)
+        status = jnp.where(settled & (estimate.error <= tol), _code(Status.CONVERGED), status)
         status = jnp.where(rejected | (length < jnp.inf), status, _code(Status.NOT_FINITE))
+        status = jnp.where(advice.status == RUNNING, status, jnp.int32(advice.status))
+        x = jnp.where(rejected, old.image, jnp.where(accelerate, image + shift, image))
         return State(
-            x=jnp.where(rejected, old.image, jnp.where(accelerate, image + shift, image)),
+            x=jnp.where(status == RUNNING, x, old.x),
             carry=carry,
             image=image,
             residual=residual,
@@ -126,19 +132,16 @@ class Iteration:
             history=history._replace(count=jnp.where(accelerate, history.count, 0)),
             estimate=estimate,
             steps=steps,
-            status=jnp.where(advice.status == RUNNING, status, jnp.int32(advice.status)),
+            status=status,
         )
-
-    def solution(self, state: State) -> Vector:
-        """The map's last value, unless that step was taken back."""
-        return jnp.where(state.length == jnp.inf, state.x, state.image)
 
     def result(self, state: State) -> tuple[Vector, Any, Any, Report]:
         """The fixed point, the problem's answer and notes, and how the solve ended."""
-        x = self.solution(state)
-        answer = self.problem.finish(x)
-        status, notes = self.problem.review(x, state.carry, answer, state.status, self.tol)
-        return x, answer, notes, Report(status, state.steps, state.estimate.error)
+        problem, image, carry = self.problem, state.image, state.carry
+        answer = problem.recall(state.x, image, carry)
+        status, notes = problem.review(image, carry, answer, state.status, self.tol)
+        error = state.estimate.error * problem.amplification
+        return state.x, answer, notes, Report(status, state.steps, error)
 
     def _measure(self, x: Vector) -> Vector:
         """The coordinates in which lengths are taken."""

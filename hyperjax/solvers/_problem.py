@@ -32,6 +32,11 @@ class Problem:
         """How many past steps the acceleration combines."""
         return 8
 
+    @property
+    def amplification(self) -> ArrayLike:
+        """How many times larger the answer's error can be than that of x."""
+        return 1
+
     def start(self, tol: Array, max_iter: Array) -> tuple[Vector, Any]:
         """The first iterate, and the first `carry`: whatever `advance` wants to remember."""
         raise NotImplementedError
@@ -46,11 +51,15 @@ class Problem:
         return self.step(x), carry, Advice()
 
     def finish(self, x: Vector) -> Any:
-        """The differentiable answer, from the fixed point."""
-        return x
+        """The answer, from one more step at the fixed point. It defines the answer's derivatives."""
+        return self.step(x)
+
+    def recall(self, x: Vector, image: Vector, carry: Any) -> Any:
+        """The same as `finish(x)`, from what the last `advance` gave, with no further step."""
+        return image
 
     def review(
-        self, x: Vector, carry: Any, answer: Any, status: Array, tol: Array
+        self, image: Vector, carry: Any, answer: Any, status: Array, tol: Array
     ) -> tuple[Array, Any]:
         """The final status, and any notes on the solution, which have no derivatives."""
         return status, None

@@ -5,7 +5,7 @@ from typing import Any
 import jax.numpy as jnp
 import numpy as np
 
-from hyperjax._arrays import is_traced
+from hyperjax._arrays import is_traced, scalar
 
 MAX_ITER = 20_000
 
@@ -24,4 +24,4 @@ def check_settings(tol: Any, max_iter: Any, dtype: Any) -> tuple[Any, Any]:
         raise ValueError(f"tol must be finite and not negative, but is {tol}")
     if not (1 <= float(max_iter) < np.inf and float(max_iter).is_integer()):
         raise ValueError(f"max_iter must be a whole number of at least 1, but is {max_iter}")
-    return np.asarray(tol, dtype), np.int32(min(int(max_iter), 2**31 - 1))
+    return scalar(float(tol), dtype), scalar(min(int(max_iter), 2**31 - 2), np.int32)
