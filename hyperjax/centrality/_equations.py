@@ -7,7 +7,7 @@ The second equation gives y from x, so the iterate is log x alone, with its larg
 
 import math
 import operator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any, NamedTuple
 
@@ -18,7 +18,7 @@ from jaxtyping import Array, Bool, Float, Int
 
 from hyperjax._arrays import safe_log
 from hyperjax.centrality._contest import Contest, judge
-from hyperjax.centrality._half_step import half_step, log_total, scale_degree
+from hyperjax.centrality._half_step import half_step, log_total, prepare, scale_degree
 from hyperjax.centrality._maps import Function, Maps, Power
 from hyperjax.centrality._opening import Opening, begin_opening, continue_opening, damp
 from hyperjax.networks._kernels import incident_sum
@@ -75,6 +75,12 @@ class NodeEdge(Problem):
     def amplification(self) -> Array | float:
         """y is a power γδ of x, or under log-exp a product of a few of its entries."""
         return 2.5 if self._exponents is None else jnp.maximum(scale_degree(*self.maps[2:]), 1)
+
+    def prepared(self) -> "NodeEdge":
+        h, maps = self.h, self.maps
+        f = prepare(maps.f, h.edge_weights, h.edges, h.nodes)
+        phi = prepare(maps.phi, h.node_weights, h.nodes, h.edges)
+        return replace(self, maps=maps._replace(f=f, phi=phi))
 
     def to_edges(self, x: Vector) -> tuple[Vector, Any]:
         """log ψ(Hᵀ N φ(x)), as a vector and an offset."""

@@ -5,19 +5,20 @@ from jax import lax
 from jaxtyping import Array, Bool, Float
 
 from hyperjax._arrays import safe_log
-from hyperjax.centrality._maps import Exp, Function, Log, Power
+from hyperjax.centrality._maps import Exp, Inner, Log, Outer, Power
 from hyperjax.networks._incidences import Side
 from hyperjax.networks._kernels import Weights, incident_log_sum, incident_sum
 
 _LOG_OF_ZERO = -1e9  # finite, so that a weight of 0 cancels it
+_LARGEST_LOG = 1.0  # only sources that are not counted can exceed a score of 1
 
 
 def half_step(
     logs: Float[Array, " s"],
     counted: Bool[Array, " s"],
     weights: Weights,
-    inner: Power | Log | Function,
-    outer: Power | Exp | Function,
+    inner: Inner,
+    outer: Outer,
     source: Side,
     target: Side,
     negligible: Float[Array, ""] | float,
@@ -35,19 +36,34 @@ def half_step(
         sums, offset = incident_log_sum(_raise(logs, inner), weights, source, target, floor)
         return _raise(sums, outer), outer.exponent * offset
 
-    logs = logs - log_total(logs, counted)
-    if isinstance(inner, Power):
-        terms = jnp.exp(_raise(jnp.minimum(logs, 40), inner))
+    total, offset = log_total(logs, counted), jnp.zeros((), logs.dtype)
+    if isinstance(inner, Log):
+        # Σ w (log − total), kept apart from the part that all targets share. With that part in it,
+        # the sum would be large, and lose digits that its exponential needs.
+        sums = incident_sum(weights.values * jnp.maximum(logs, _LOG_OF_ZERO), source, target)
+        sums, shared = sums - total * inner.extra_weights, -total * inner.least_weight
+        if isinstance(outer, Exp):
+            return sums, shared
+        sums += shared
     else:
-        terms = logs if isinstance(inner, Log) else inner(jnp.exp(jnp.minimum(logs, 40)))
-    sums = incident_sum(weights.values * jnp.maximum(terms, _LOG_OF_ZERO), source, target)
-    no_offset = jnp.zeros((), sums.dtype)
+        logs = jnp.minimum(logs - total, _LARGEST_LOG)
+        terms = jnp.exp(_raise(logs, inner)) if isinstance(inner, Power) else inner(jnp.exp(logs))
+        sums = incident_sum(weights.values * jnp.maximum(terms, _LOG_OF_ZERO), source, target)
     if isinstance(outer, Power):
-        return _raise(safe_log(sums), outer), no_offset
-    return (sums if isinstance(outer, Exp) else safe_log(outer(sums))), no_offset
+        return _raise(safe_log(sums), outer), offset
+    return (sums if isinstance(outer, Exp) else safe_log(outer(sums))), offset
 
 
-def scale_degree(inner: Power | Log | Function, outer: Power | Exp | Function) -> Array | float:
+def prepare(inner: Inner, weights: Weights, source: Side, target: Side) -> Inner:
+    """For a logarithm: each target's total weight, as the least of them and the extra."""
+    if not isinstance(inner, Log):
+        return inner
+    totals = incident_sum(weights.values, source, target)
+    least = jnp.min(lax.stop_gradient(jnp.where(totals > 0, totals, jnp.inf)))
+    return Log(least, totals - least)
+
+
+def scale_degree(inner: Inner, outer: Outer) -> Array | float:
     """Scaling the sources' scores by c scales the result of `half_step` by c to this power."""
     if isinstance(inner, Power) and isinstance(outer, Power):
         return inner.exponent * outer.exponent

@@ -47,10 +47,13 @@ class Power:
     exponent: Float[Array, ""]
 
 
-@jax.tree_util.register_static
+@jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class Log:
-    """The logarithm, as f or φ."""
+    """The logarithm, as f or φ. A solve fills in the rest: see `_half_step.prepare`."""
+
+    least_weight: Any = None
+    extra_weights: Any = None
 
 
 @jax.tree_util.register_static
@@ -82,11 +85,15 @@ class Function:
         return largest_lost * jnp.sum(counted & (scores <= largest_lost))
 
 
+Inner = Power | Log | Function
+Outer = Power | Exp | Function
+
+
 class Maps(NamedTuple):
-    f: Power | Log | Function
-    g: Power | Exp | Function
-    phi: Power | Log | Function
-    psi: Power | Exp | Function
+    f: Inner
+    g: Outer
+    phi: Inner
+    psi: Outer
 
 
 _PRESETS: dict[str, tuple[Any, ...]] = {

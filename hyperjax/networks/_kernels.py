@@ -148,8 +148,9 @@ def _shape(*leaves: Any, tree: Any) -> Any:
     return values.update(shape=(*values.shape[:-1], target.capacity), weak_type=False)
 
 
-def _jvp(tangent: Array, _: Array, *constants: Array, tree: Any) -> Array:
-    return _sum_p.bind(tangent, *constants, tree=tree)
+def _jvp(leaves: Sequence[Array], tangents: Sequence[Any], tree: Any) -> tuple[Array, Array]:
+    tangent = ad.instantiate_zeros(tangents[0])
+    return _sum_p.bind(*leaves, tree=tree), _sum_p.bind(tangent, *leaves[1:], tree=tree)
 
 
 def _transpose(cotangent: Any, *leaves: Any, tree: Any) -> list[Array | None]:
@@ -171,6 +172,6 @@ def _batch(leaves: Sequence[Array], axes: Sequence[int | None], tree: Any) -> tu
 _sum_p.def_impl(jax.jit(_flat_sum, static_argnames="tree"))
 _sum_p.def_abstract_eval(_shape)
 mlir.register_lowering(_sum_p, mlir.lower_fun(_flat_sum, multiple_results=False))
-ad.defjvp(_sum_p, _jvp, *[None] * (2 + 2 * len(Side._fields)))
+ad.primitive_jvps[_sum_p] = _jvp
 ad.primitive_transposes[_sum_p] = _transpose
 batching.primitive_batchers[_sum_p] = _batch

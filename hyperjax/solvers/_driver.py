@@ -19,6 +19,8 @@ _UNLIMITED = 2**31 - 1
 class Solver(Protocol):
     """A pytree with a state and a pure step. The state has the fields `steps` and `status`."""
 
+    def prepared(self) -> "Solver": ...
+
     def start(self) -> Any: ...
 
     def step(self, state: Any) -> Any: ...
@@ -59,7 +61,6 @@ def loop(solver: Solver, state: Any, until: Any = _UNLIMITED) -> Any:
 
 @partial(jax.jit, donate_argnames="state")
 def _run(solver: Solver, state: Any, until: Any) -> tuple[Any, Any]:
-    # Data that a user's jit closes over is constant, and XLA would spend seconds folding it.
-    solver = lax.optimization_barrier(solver)
+    solver = solver.prepared()
     state = loop(solver, solver.start() if state is None else state, until)
     return state, solver.result(state)

@@ -4,16 +4,17 @@ Acceleration finds any zero of the residual, unstable fixed points included, and
 Four guards keep it to the limit of the plain iteration:
 
 - It never moves against the residual, as it would on its way to an unstable point.
-- A step that makes the residual much larger is taken back.
+- A step that makes the residual much larger, for the distance that it covers, is taken back.
 - When the residual stops falling, plain steps take over for a while (see `_estimate`).
 - On logarithms it moves no entry far, and the solve goes on while a small entry keeps growing.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+from jax import lax
 from jaxtyping import Array
 
 from hyperjax._arrays import reduce_together
@@ -23,6 +24,7 @@ from hyperjax.solvers._problem import Problem, Vector
 from hyperjax.solvers._status import RUNNING, Status
 
 _LARGEST_RISE = 2  # of the residual, in an accelerated step
+_SHARE_OF_STRIDE = 0.1  # a long leap in a slow direction may leave this much behind, to be undone
 _LARGEST_LOG_CORRECTION = 2
 _GROWTH = 1e-3  # per step: an entry that grows faster has not settled
 
@@ -60,6 +62,11 @@ class Iteration:
     max_iter: Array
     weights: Vector | None = None  # of the entries, in the norm
 
+    def prepared(self) -> "Iteration":
+        # Data that a user's jit closes over is constant, and XLA would spend seconds folding it.
+        opaque = lax.optimization_barrier(self)
+        return replace(opaque, problem=opaque.problem.prepared())
+
     def start(self) -> State:
         x, carry = self.problem.start(self.tol, self.max_iter)
         return State(
@@ -89,7 +96,8 @@ class Iteration:
         size = jnp.maximum(norm, 1)
         length, change_length, drift = (each / size for each in lengths)
 
-        rejected = (old.history.count > 0) & ~(length <= _LARGEST_RISE * old.length)
+        allowed = jnp.maximum(_LARGEST_RISE * old.length, _SHARE_OF_STRIDE * old.stride)
+        rejected = (old.history.count > 0) & ~(length <= allowed)
         length = jnp.where(rejected, jnp.inf, length)
         counts = advice.may_accelerate & ~rejected & (old.length < jnp.inf)
         tol = self.tol / self.problem.amplification

@@ -37,6 +37,10 @@ class Problem:
         """How many times larger the answer's error can be than that of x."""
         return 1
 
+    def prepared(self) -> "Problem":
+        """The same problem, after any work that its steps share. Only this one is stepped."""
+        return self
+
     def start(self, tol: Array, max_iter: Array) -> tuple[Vector, Any]:
         """The first iterate, and the first `carry`: whatever `advance` wants to remember."""
         raise NotImplementedError

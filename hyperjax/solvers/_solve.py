@@ -60,5 +60,5 @@ def _finish(iteration: Iteration, solution: Vector, status: Any, poison: bool) -
 
         return jax.tree.map(times_nan, tree)
 
-    iteration = spoil(lax.optimization_barrier(iteration))
+    iteration = spoil(iteration).prepared()
     return spoil(iteration.problem.finish(differentiable(iteration, solution)))
