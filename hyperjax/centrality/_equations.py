@@ -94,15 +94,13 @@ class NodeEdge(Problem):
         floor = self._negligible(phi)
         return half_step(y, self._present, h.edge_weights, f, g, h.edges, h.nodes, floor)
 
-    def step(self, x: Vector) -> Vector:
-        return _top_at_zero(self.to_nodes(self.to_edges(x)[0])[0], self.h.real_nodes)[0]
-
-    def finish(self, x: Vector) -> Scores:
+    def step(self, x: Vector) -> tuple[Vector, Scores]:
         y, y_offset = self.to_edges(x)
         image, x_offset = self.to_nodes(y)
-        return self._scores(x, image, Sweep(y, y_offset, x_offset))
+        scores = self._scores(x, image, Sweep(y, y_offset, x_offset))
+        return _top_at_zero(image, self.h.real_nodes)[0], scores
 
-    def recall(self, x: Vector, image: Vector, carry: Carry) -> Scores:
+    def answer(self, x: Vector, image: Vector, carry: Carry) -> Scores:
         sweep = carry.sweep
         if self._exponents is not None:
             y = lax.cond(self._linear, lambda: safe_log(self._linear_y(x)), lambda: carry.sweep.y)
@@ -173,7 +171,9 @@ class NodeEdge(Problem):
         beaten = ~contest.alive | self._homogeneous & (self.h.node_weights.values == 0)
         outside = self.h.real_nodes & beaten & (image == -jnp.inf)
         unique = self._unique & (status != Status.TIE)
-        return status, Notes(unique, jnp.sum(outside, dtype=image.dtype).astype(jnp.int32), contest.rivals)
+        return status, Notes(
+            unique, jnp.sum(outside, dtype=image.dtype).astype(jnp.int32), contest.rivals
+        )
 
     def _linear_y(self, x: Vector) -> Vector:
         """Hᵀ N x. Linear scores need no logarithms on the edges, which are often the larger side."""

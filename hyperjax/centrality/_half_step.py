@@ -7,7 +7,8 @@ from jaxtyping import Array, Bool, Float
 from hyperjax._arrays import safe_log
 from hyperjax.centrality._maps import Exp, Inner, Log, Outer, Power
 from hyperjax.networks._incidences import Side
-from hyperjax.networks._kernels import Weights, incident_log_sum, incident_sum
+from hyperjax.networks._kernels import incident_sum
+from hyperjax.networks._log_sum import Weights, incident_log_sum
 
 _LOG_OF_ZERO = -1e9  # finite, so that a weight of 0 cancels it
 _LARGEST_LOG = 1.0  # only sources that are not counted can exceed a score of 1

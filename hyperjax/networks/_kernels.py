@@ -6,7 +6,7 @@ edges that is the product with Hᵀ, and from edges to nodes the product with H.
 
 from collections.abc import Sequence
 from functools import partial, reduce
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -16,20 +16,21 @@ from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir
 from jaxtyping import Array, Float, Shaped
 
-from hyperjax._arrays import UNCHECKED, reduce_together, safe_log
+from hyperjax._arrays import UNCHECKED
 from hyperjax.networks._incidences import Side
 
-_LARGEST_EXPONENT = 40.0  # only absent terms reach it; it keeps their product with 0 finite
+LARGEST_EXPONENT = 40.0  # only absent terms reach it; it keeps their product with 0 finite
 
 
-class Weights(NamedTuple):
-    values: Float[Array, " capacity"]  # 0 in the padding
-    extent: Float[Array, "2"]  # the smallest above 0, and the largest: NaN if any is invalid
+def incident_sum(
+    values: Float[Array, " s"], source: Side, target: Side, shifts: Sequence[Array] = ()
+) -> Float[Array, " t"]:
+    """For each target j, the sum of values[i] over its sources i.
 
-
-def incident_sum(values: Float[Array, " s"], source: Side, target: Side) -> Float[Array, " t"]:
-    """For each target, the sum of its sources' values."""
-    return _bind(values, (), source, target)
+    With `shifts` (a, b), which count as constants, each term is multiplied by exp(a[i] + b[j]).
+    """
+    leaves, tree = jax.tree.flatten((values, lax.stop_gradient(tuple(shifts)), source, target))
+    return _sum_p.bind(*leaves, tree=tree)
 
 
 def incident_max(
@@ -40,48 +41,6 @@ def incident_max(
     maxima = jnp.max(_gather(values, target.head), axis=0, initial=initial)
     chunks = jnp.max(_gather(values, target.chunks), axis=0)
     return maxima.at[target.owner].max(chunks, **UNCHECKED)
-
-
-@jax.jit
-def incident_log_sum(
-    logs: Float[Array, " s"],
-    weights: Weights,
-    source: Side,
-    target: Side,
-    negligible: Float[Array, ""] | float = -jnp.inf,
-) -> tuple[Float[Array, " t"], Float[Array, ""]]:
-    """For each target, log Σ weights · exp(logs) over its sources, over any range of magnitudes.
-
-    The result comes as a vector and a common offset, which keeps the vector small and so precise.
-    One scale serves all the sums when it can. When that could lose a term that is within
-    `negligible` of the largest logarithm, each target gets its own scale, at some 3 times the cost.
-    """
-    info = jnp.finfo(logs.dtype)
-    present = (weights.values > 0) & (logs > -jnp.inf)
-    top, depth = reduce_together(
-        maxima=[jnp.where(present, logs, -jnp.inf), jnp.where(present, -logs, -jnp.inf)]
-    )
-    smallest, largest = lax.stop_gradient(weights.extent)
-
-    def one_scale() -> tuple[Array, Array]:
-        terms = weights.values / largest * jnp.exp(jnp.minimum(logs - top, _LARGEST_EXPONENT))
-        sums = incident_sum(terms, source, target)
-        unit = jnp.max(lax.stop_gradient(sums))
-        return safe_log(sums / unit), unit
-
-    def many_scales() -> tuple[Array, Array]:
-        sizes = lax.stop_gradient(jnp.where(weights.values > 0, weights.values, largest))
-        levels = lax.stop_gradient(logs)
-        shifts = levels - top + (jnp.log(sizes) - jnp.log(largest))
-        peaks = incident_max(jnp.where(present, shifts, -jnp.inf), source, target, info.min)
-        # These are ones, or zeros for absent terms. They are here to carry the derivatives.
-        ones = weights.values / sizes * jnp.exp(jnp.where(levels > -jnp.inf, logs - levels, 0))
-        sums = _bind(ones, (shifts, -peaks), source, target)
-        return safe_log(sums) + peaks, jnp.ones_like(top)
-
-    lowest = jnp.maximum(-depth - top, negligible) + jnp.log(smallest / largest)
-    sums, unit = lax.cond(lowest < np.log(info.tiny) - 1, many_scales, one_scale)
-    return sums, top + jnp.log(unit) + jnp.log(largest)
 
 
 def _gather(values: Array, index: Array) -> Array:
@@ -98,7 +57,6 @@ def _blank(values: Array, side: Side, fill: float) -> Array:
 
 
 def _sum(values: Array, shifts: Sequence[Array], source: Side, target: Side) -> Array:
-    """Σ values[i] over the sources i of each target j; with shifts (a, b), times exp(a_i + b_j)."""
     # Where a user's jit closes over a hypergraph, XLA would spend seconds folding its constants.
     source, target = lax.optimization_barrier((source, target))
     values = _blank(values, source, 0)
@@ -107,7 +65,7 @@ def _sum(values: Array, shifts: Sequence[Array], source: Side, target: Side) -> 
 
         def scaled(table: Array, own_shifts: Array) -> Array:
             exponents = _gather(before, table) + own_shifts[..., None, :]
-            factors = jnp.exp(jnp.minimum(exponents, _LARGEST_EXPONENT))
+            factors = jnp.exp(jnp.minimum(exponents, LARGEST_EXPONENT))
             return jnp.sum(_gather(values, table) * factors, axis=-2)
 
         sums, chunks = (
@@ -134,11 +92,6 @@ def _sum(values: Array, shifts: Sequence[Array], source: Side, target: Side) -> 
 _sum_p = Primitive("incident_sum")
 
 
-def _bind(values: Array, shifts: Sequence[Array], source: Side, target: Side) -> Array:
-    leaves, tree = jax.tree.flatten((values, tuple(shifts), source, target))
-    return _sum_p.bind(*leaves, tree=tree)
-
-
 def _flat_sum(*leaves: Array, tree: Any) -> Array:
     return _sum(*tree.unflatten(leaves))
 
@@ -155,7 +108,7 @@ def _jvp(leaves: Sequence[Array], tangents: Sequence[Any], tree: Any) -> tuple[A
 
 def _transpose(cotangent: Any, *leaves: Any, tree: Any) -> list[Array | None]:
     _, shifts, source, target = tree.unflatten(leaves)
-    transposed = _bind(ad.instantiate_zeros(cotangent), shifts[::-1], target, source)
+    transposed = incident_sum(ad.instantiate_zeros(cotangent), target, source, shifts[::-1])
     return [transposed, *[None] * (len(leaves) - 1)]
 
 

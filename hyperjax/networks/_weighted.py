@@ -11,7 +11,8 @@ from jaxtyping import Array, Bool, Float, Int
 from hyperjax._arrays import concrete, default_float, is_traced, pad, to_device
 from hyperjax.networks._components import host_components
 from hyperjax.networks._incidences import Incidences, Side
-from hyperjax.networks._kernels import Weights, incident_max
+from hyperjax.networks._kernels import incident_max
+from hyperjax.networks._log_sum import Weights
 from hyperjax.networks._weights import usable
 
 if TYPE_CHECKING:

@@ -90,13 +90,11 @@ class _OnPytrees(Problem):
     def start(self, tol: Array, max_iter: Array) -> tuple[Vector, None]:
         return ravel_pytree(self.init)[0], None
 
-    def step(self, x: Vector) -> Vector:
-        return ravel_pytree(self.finish(x))[0]
+    def step(self, x: Vector) -> tuple[Vector, PyTree]:
+        image = self.function(ravel_pytree(self.init)[1](x))
+        return ravel_pytree(image)[0], image
 
-    def finish(self, x: Vector) -> PyTree:
-        return self.function(ravel_pytree(self.init)[1](x))
-
-    def recall(self, x: Vector, image: Vector, carry: None) -> PyTree:
+    def answer(self, x: Vector, image: Vector, carry: None) -> PyTree:
         return ravel_pytree(self.init)[1](image)
 
 

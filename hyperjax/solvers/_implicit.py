@@ -13,6 +13,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 from jax import lax
+from jax.custom_derivatives import SymbolicZero
 from jaxtyping import Array
 
 from hyperjax.solvers._driver import loop
@@ -22,57 +23,66 @@ from hyperjax.solvers._settings import default_tol
 from hyperjax.solvers._status import Status
 
 
-def differentiable(iteration: Iteration, solution: Vector) -> Vector:
-    """`solution`, now with its derivatives in the parameters of the iteration's problem."""
-    offset = _offset(iteration.problem, solution, iteration.tol, iteration.max_iter)
-    return _displace(iteration.problem, solution, offset)
-
-
-def _displace(problem: Problem, solution: Vector, offset: Vector) -> Vector:
-    return solution + (jnp.log1p(offset) if problem.logarithms else offset)
-
-
-def _step_offset(problem: Problem, solution: Vector, offset: Vector) -> Vector:
-    """The map, in terms of the offset from the solution, up to a constant."""
-    image = problem.step(_displace(problem, solution, offset))
-    if not problem.logarithms:
-        return image
-    # The offset is the relative change of exp(x). A score on its way to 0 is stable in those terms,
-    # where its logarithm diverges. A score of exactly 0 stays there.
-    fixed = lax.stop_gradient(image)
-    alive = (solution > -jnp.inf) & (fixed > -jnp.inf)
-    shrinkage = jnp.where(alive, jnp.exp(jnp.minimum(fixed - solution, 0)), 0)
-    return shrinkage * jnp.exp(jnp.where(alive, image - fixed, 0))
+def differentiable(iteration: Iteration, solution: Vector, answer: Any) -> Any:
+    """`answer`, now with its derivatives in the parameters of the iteration's problem."""
+    return _at_solution(iteration, solution, answer)[1]
 
 
 @jax.custom_jvp
-def _offset(problem: Problem, solution: Vector, tol: Array, max_iter: Array) -> Vector:
-    return jnp.zeros_like(solution)
+def _at_solution(iteration: Iteration, solution: Vector, answer: Any) -> tuple[Vector, Any]:
+    """The fixed point's offset from `solution`, which is 0 but has derivatives, and the answer."""
+    return jnp.zeros_like(solution), answer
 
 
-@partial(_offset.defjvp, symbolic_zeros=True)
-def _offset_jvp(primals: tuple[Any, ...], tangents: tuple[Any, ...]) -> tuple[Vector, Vector]:
-    problem, solution, tol, max_iter = primals
-    offset = _offset(*primals)  # not zeros: higher derivatives pass through this call
-
-    leaves, tree = jax.tree.flatten(problem)
+@partial(_at_solution.defjvp, symbolic_zeros=True)
+def _jvp(primals: tuple[Any, ...], tangents: tuple[Any, ...]) -> tuple[Any, Any]:
+    iteration, solution, _ = primals
+    offset, answer = _at_solution(*primals)  # higher derivatives pass through this call
     moving = {
         position: tangent
         for position, tangent in enumerate(jax.tree.leaves(tangents[0]))
-        if not isinstance(tangent, jax.custom_derivatives.SymbolicZero)
+        if not isinstance(tangent, SymbolicZero) and tangent.dtype != jax.dtypes.float0
     }
+    return (offset, answer), _tangents(iteration, solution, offset, moving)
 
-    def step_in(parameters: dict[int, Array]) -> Vector:
+
+# With the checkpoint, reverse mode keeps only these arguments, and is one program when it runs.
+@jax.jit
+@partial(jax.checkpoint, prevent_cse=False)
+def _tangents(
+    iteration: Iteration, solution: Vector, offset: Vector, moving: dict[int, Array]
+) -> tuple[Vector, Any]:
+    """Of the offset and the answer, given those of some of the iteration's leaves."""
+    leaves, tree = jax.tree.flatten(iteration)
+    logarithms, memory = iteration.problem.logarithms, iteration.problem.memory
+
+    def step(offset: Vector, parameters: dict[int, Array]) -> tuple[Vector, Any]:
         moved = tree.unflatten([parameters.get(k, leaf) for k, leaf in enumerate(leaves)])
-        return _step_offset(moved, solution, offset)
+        return _step_from(moved.prepared().problem, solution, offset)
 
-    _, push = jax.jvp(step_in, ({k: leaves[k] for k in moving},), (moving,))
-    _, jacobian = jax.linearize(partial(_step_offset, problem, solution), offset)
-    solve = partial(_solve_linear, tol=tol, max_iter=max_iter, memory=problem.memory)
-    weights = jnp.exp(solution) if problem.logarithms else None
-    return offset, lax.custom_linear_solve(
-        lambda v: v - jacobian(v), push, partial(solve, weights=weights), transpose_solve=solve
+    _, linear = jax.linearize(step, offset, {k: leaves[k] for k in moving})
+    still = jax.tree.map(jnp.zeros_like, moving)
+    solve = partial(_solve_linear, tol=iteration.tol, max_iter=iteration.max_iter, memory=memory)
+    tangent = lax.custom_linear_solve(
+        lambda v: v - linear(v, still)[0],
+        linear(jnp.zeros_like(offset), moving)[0],
+        partial(solve, weights=jnp.exp(solution) if logarithms else None),
+        transpose_solve=solve,
     )
+    return tangent, linear(tangent, moving)[1]
+
+
+def _step_from(problem: Problem, solution: Vector, offset: Vector) -> tuple[Vector, Any]:
+    """The problem's step, with the iterate as an offset from the solution, up to a constant."""
+    if not problem.logarithms:
+        return problem.step(solution + offset)
+    # The offset is the relative change of exp(x). A score on its way to 0 is stable in those terms,
+    # where its logarithm diverges. A score of exactly 0 stays there.
+    image, answer = problem.step(solution + jnp.log1p(offset))
+    fixed = lax.stop_gradient(image)
+    alive = (solution > -jnp.inf) & (fixed > -jnp.inf)
+    shrinkage = jnp.where(alive, jnp.exp(jnp.minimum(fixed - solution, 0)), 0)
+    return shrinkage * jnp.exp(jnp.where(alive, image - fixed, 0)), answer
 
 
 @dataclass(frozen=True)
@@ -90,8 +100,8 @@ class _Linear(Problem):
     def start(self, tol: Array, max_iter: Array) -> tuple[Vector, None]:
         return self.b, None
 
-    def step(self, x: Vector) -> Vector:
-        return x - self.matvec(x) + self.b
+    def step(self, x: Vector) -> tuple[Vector, None]:
+        return x - self.matvec(x) + self.b, None
 
 
 def _solve_linear(
@@ -108,6 +118,4 @@ def _solve_linear(
     state = loop(iteration, iteration.start())
     # A tolerance that the solution only just met can be out of reach for its derivative.
     near = (state.status == Status.STALLED) & (state.estimate.error <= 10 * default_tol(b.dtype))
-    return state.image * jnp.where(
-        (state.status == Status.CONVERGED) | near, scale, jnp.nan
-    )
+    return state.image * jnp.where((state.status == Status.CONVERGED) | near, scale, jnp.nan)

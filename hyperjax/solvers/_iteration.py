@@ -146,7 +146,7 @@ class Iteration:
     def result(self, state: State) -> tuple[Vector, Any, Any, Report]:
         """The fixed point, the problem's answer and notes, and how the solve ended."""
         problem, image, carry = self.problem, state.image, state.carry
-        answer = problem.recall(state.x, image, carry)
+        answer = problem.answer(state.x, image, carry)
         status, notes = problem.review(image, carry, answer, state.status, self.tol)
         error = state.estimate.error * problem.amplification
         return state.x, answer, notes, Report(status, state.steps, error)

@@ -45,21 +45,18 @@ class Problem:
         """The first iterate, and the first `carry`: whatever `advance` wants to remember."""
         raise NotImplementedError
 
-    def step(self, x: Vector) -> Vector:
+    def step(self, x: Vector) -> tuple[Vector, Any]:
+        """The next iterate, and the answer that it gives if x is the fixed point."""
         raise NotImplementedError
 
     def advance(
         self, x: Vector, carry: Any, steps: Array, residual: Array
     ) -> tuple[Vector, Any, Advice]:
         """The next iterate, given the number of steps so far and the length of the last one."""
-        return self.step(x), carry, Advice()
+        return self.step(x)[0], carry, Advice()
 
-    def finish(self, x: Vector) -> Any:
-        """The answer, from one more step at the fixed point. It defines the answer's derivatives."""
-        return self.step(x)
-
-    def recall(self, x: Vector, image: Vector, carry: Any) -> Any:
-        """The same as `finish(x)`, from what the last `advance` gave, with no further step."""
+    def answer(self, x: Vector, image: Vector, carry: Any) -> Any:
+        """The answer that `step(x)` would give, from what the last `advance` gave."""
         return image
 
     def review(

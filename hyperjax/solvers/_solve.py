@@ -1,7 +1,6 @@
 """Solving a problem: the iteration, its derivatives, and what happens on failure."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import jax
@@ -12,7 +11,7 @@ from hyperjax._arrays import concrete, is_traced
 from hyperjax.solvers._driver import drive
 from hyperjax.solvers._implicit import differentiable
 from hyperjax.solvers._iteration import Iteration, Report
-from hyperjax.solvers._problem import Problem, Vector
+from hyperjax.solvers._problem import Problem
 from hyperjax.solvers._status import ConvergenceError, Status, explain
 
 
@@ -39,8 +38,11 @@ def solve(
         )
         if throw:
             raise ConvergenceError(message, status)
-    if traced or code is None:
-        answer = _finish(iteration, solution, report.status, poison=throw and code is None)
+    if throw and code is None:
+        # Both, since the masks between them would turn some derivatives of NaN back into 0.
+        answer = _spoil(differentiable(_spoil(iteration, report), solution, answer), report)
+    elif traced:
+        answer = differentiable(iteration, solution, answer)
     return answer, notes, report
 
 
@@ -49,16 +51,11 @@ def _frozen(tree: Any) -> Any:
     return jax.tree.map(lambda leaf: lax.stop_gradient(leaf) if is_traced(leaf) else leaf, tree)
 
 
-@partial(jax.jit, static_argnames="poison")
-def _finish(iteration: Iteration, solution: Vector, status: Any, poison: bool) -> Any:
-    def spoil(tree: Any) -> Any:
-        # A product, since `where` would leave a gradient of 0.
-        def times_nan(leaf: Any) -> Any:
-            if not (poison and jnp.issubdtype(leaf.dtype, jnp.floating)):
-                return leaf
-            return leaf * jnp.where(status == Status.CONVERGED, 1, jnp.nan).astype(leaf.dtype)
+def _spoil(tree: Any, report: Report) -> Any:
+    """NaN if the solve failed. It is a product, since `where` would leave a gradient of 0."""
+    factor = jnp.where(report.status == Status.CONVERGED, 1.0, jnp.nan)
 
-        return jax.tree.map(times_nan, tree)
+    def times(leaf: Any) -> Any:
+        return leaf * factor if jnp.issubdtype(jnp.result_type(leaf), jnp.floating) else leaf
 
-    iteration = spoil(iteration).prepared()
-    return spoil(iteration.problem.finish(differentiable(iteration, solution)))
+    return jax.tree.map(times, tree)
