@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
+
+T = TypeVar("T")
 
 # For `.at[]` with indices that are known to be in range.
 UNCHECKED: dict[str, Any] = {"mode": "promise_in_bounds", "wrap_negative_indices": False}
@@ -60,6 +62,15 @@ def safe_log(values: Array) -> Array:
     """The logarithm, with derivatives of 0 rather than NaN where it is −∞."""
     zero = values == 0
     return jnp.where(zero, -jnp.inf, jnp.log(jnp.where(zero, 1, values)))
+
+
+def when(condition: Array, update: Callable[[T], T], value: T) -> T:
+    """`update(value)` if the condition holds, and otherwise `value`. It has no derivatives.
+
+    It is a loop of at most one turn. Unlike `lax.cond`, that copies nothing when it is skipped, and
+    under `vmap` it is still skipped unless some member of the batch needs it.
+    """
+    return lax.while_loop(lambda s: s[0], lambda s: (~s[0], update(s[1])), (condition, value))[1]
 
 
 def reduce_together(sums: Sequence[Array] = (), maxima: Sequence[Array] = ()) -> Sequence[Array]:

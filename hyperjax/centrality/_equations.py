@@ -16,7 +16,7 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Bool, Float, Int
 
-from hyperjax._arrays import safe_log
+from hyperjax._arrays import safe_log, when
 from hyperjax.centrality._contest import Contest, judge
 from hyperjax.centrality._half_step import half_step, log_total, prepare, scale_degree
 from hyperjax.centrality._maps import Function, Maps, Power
@@ -121,25 +121,28 @@ class NodeEdge(Problem):
     def advance(
         self, x: Vector, carry: Carry, steps: Array, residual: Array
     ) -> tuple[Vector, Carry, Advice]:
-        h, last, contest = self.h, carry.sweep, carry.contest
+        h, contest = self.h, carry.contest
         opening = continue_opening(carry.opening, steps, residual)
 
-        def general() -> tuple[Vector, Sweep]:
+        def general(last: tuple[Vector, Sweep]) -> tuple[Vector, Sweep]:
+            x = last[0]
             y, y_offset = self.to_edges(x)
             # The opening updates x first, from uniform y.
-            y = jnp.where(opening.active & (steps == 0), 0, damp(opening, last.y, y))
+            y = jnp.where(opening.active & (steps == 0), 0, damp(opening, last[1].y, y))
             image, x_offset = self.to_nodes(y)
             return damp(opening, x, image), Sweep(y, y_offset, x_offset)
 
-        def linear() -> tuple[Vector, Sweep]:
-            sums = incident_sum(h.edge_weights.values * self._linear_y(x), h.edges, h.nodes)
+        def linear(last: tuple[Vector, Sweep]) -> tuple[Vector, Sweep]:
+            sums = incident_sum(h.edge_weights.values * self._linear_y(last[0]), h.edges, h.nodes)
             top = jnp.max(sums)
-            return safe_log(sums / top), last._replace(x_offset=jnp.log(top))
+            return safe_log(sums / top), last[1]._replace(x_offset=jnp.log(top))
 
         if self._exponents is None:
-            image, sweep = general()
+            image, sweep = general((x, carry.sweep))
         else:
-            image, sweep = lax.cond(self._linear, linear, general)
+            image, sweep = when(
+                self._linear, linear, when(~self._linear, general, (x, carry.sweep))
+            )
             _, g, phi, _ = self._exponents
             accuracy = jnp.finfo(x.dtype).eps ** 0.75 * jnp.maximum(g, 1) + 16 * abs(self._rho - 1)
             contest = judge(

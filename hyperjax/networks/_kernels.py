@@ -4,7 +4,7 @@ Each carries values across the incidences, from a `source` side to a `target` si
 edges that is the product with Hᵀ, and from edges to nodes the product with H.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from typing import Any
 
@@ -38,13 +38,23 @@ def incident_max(
 ) -> Shaped[Array, " t"]:
     """For each target, the largest of its sources' values and `initial`."""
     values = _blank(values, source, initial)
-    maxima = jnp.max(_gather(values, target.head), axis=0, initial=initial)
-    chunks = jnp.max(_gather(values, target.chunks), axis=0)
+    maxima, chunks = (
+        _fold_rows(lambda top, row: jnp.maximum(top, _gather(values, row)), initial, values, table)
+        for table in (target.head, target.chunks)
+    )
     return maxima.at[target.owner].max(chunks, **UNCHECKED)
 
 
 def _gather(values: Array, index: Array) -> Array:
     return values.at[..., index].get(**UNCHECKED)
+
+
+def _fold_rows(
+    combine: Callable[[Array, Array], Array], initial: float, like: Array, table: Array
+) -> Array:
+    """A loop over a table's rows. It runs slower than the rows written out, and compiles faster."""
+    start = jnp.full((*like.shape[:-1], table.shape[1]), initial, like.dtype)
+    return lax.scan(lambda total, row: (combine(total, row), None), start, table)[0]
 
 
 def _blank(values: Array, side: Side, fill: float) -> Array:
@@ -61,19 +71,17 @@ def _sum(values: Array, shifts: Sequence[Array], source: Side, target: Side) -> 
     source, target = lax.optimization_barrier((source, target))
     values = _blank(values, source, 0)
     if shifts:
-        before, after = _blank(shifts[0], source, 0), shifts[1]
+        before = _blank(shifts[0], source, 0)
 
-        def scaled(table: Array, own_shifts: Array) -> Array:
-            exponents = _gather(before, table) + own_shifts[..., None, :]
-            factors = jnp.exp(jnp.minimum(exponents, LARGEST_EXPONENT))
-            return jnp.sum(_gather(values, table) * factors, axis=-2)
+        def add_row(after: Array, total: Array, row: Array) -> Array:
+            exponents = jnp.minimum(_gather(before, row) + after, LARGEST_EXPONENT)
+            return total + _gather(values, row) * jnp.exp(exponents)
 
-        sums, chunks = (
-            scaled(target.head, after),
-            scaled(target.chunks, _gather(after, target.owner)),
-        )
+        sums = _fold_rows(partial(add_row, shifts[1]), 0, values, target.head)
+        after = _gather(shifts[1], target.owner)
+        chunks = _fold_rows(partial(add_row, after), 0, values, target.chunks)
     else:
-        # Written out row by row, the sum is one loop with no table of terms in between.
+        # Written out row by row, the sum is one loop, with no table of terms in between.
         sums, chunks = (
             reduce(lax.add, [_gather(values, row) for row in table])
             for table in (target.head, target.chunks)
