@@ -1,0 +1,1 @@
+"""Benchmarks, and the baselines and data that the tests share."""
