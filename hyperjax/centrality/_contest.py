@@ -9,7 +9,6 @@ component. If several remain when every entry grows alike, they are tied.
 from typing import NamedTuple
 
 import jax.numpy as jnp
-import numpy as np
 from jax import lax
 from jaxtyping import Array, Bool, Float, Int
 
@@ -44,9 +43,12 @@ def judge(
     def decide() -> Contest:
         taking_part = contest.alive & (weights > 0) & (after > -jnp.inf)
         growth = after - before
-        both_signs = jnp.where(taking_part[:, None], growth[:, None] * np.int8([1, -1]), -jnp.inf)
-        bounds = jnp.full_like(both_signs, -jnp.inf).at[labels].max(both_signs, **UNCHECKED)
-        upper, lower = bounds[:, 0], -bounds[:, 1]
+
+        def greatest(values: Array) -> Array:
+            values = jnp.where(taking_part, values, -jnp.inf)
+            return jnp.full_like(values, -jnp.inf).at[labels].max(values, **UNCHECKED)
+
+        upper, lower = greatest(growth), -greatest(-growth)
 
         shares = jnp.where(taking_part, weights * jnp.exp(power * (before - jnp.max(before))), 0)
         mean = jnp.sum(jnp.where(shares > 0, shares * growth, 0)) / jnp.sum(shares)

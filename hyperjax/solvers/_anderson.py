@@ -6,6 +6,7 @@ from typing import NamedTuple
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
+from jax.scipy.linalg import cho_solve
 from jaxtyping import Array, Bool, Float, Int
 
 from hyperjax._arrays import reduce_together
@@ -46,16 +47,9 @@ def extrapolate(
 
 def _solve(gram: Array, right: Array, used: Bool[Array, " memory"]) -> Array:
     """The least-squares coefficients, 0 for the rows that are not in use."""
-    info, rows = jnp.finfo(gram.dtype), np.arange(len(gram))
-    system = jnp.where(used[:, None], jnp.column_stack([jnp.where(used, gram, 0), right]), 0)
+    info, diagonal = jnp.finfo(gram.dtype), np.eye(len(gram), dtype=bool)
+    gram = jnp.where(used & used[:, None], gram, 0)
     # The ridge is relative to each row, since the changes shrink by many orders of magnitude.
-    diagonal = np.eye(*system.shape, dtype=bool)
-    system = jnp.where(diagonal, system * (1 + 100 * info.eps) + info.tiny, system)
-
-    # The matrix is tiny and positive definite, so Gauss–Jordan needs no pivoting. Unlike a
-    # factorisation, it needs no library on any platform.
-    def eliminate(k: Array, system: Array) -> Array:
-        pivot_row = system[k] / system[k, k]
-        return jnp.where(rows[:, None] == k, pivot_row, system - system[:, k, None] * pivot_row)
-
-    return lax.fori_loop(0, len(gram), eliminate, system)[:, -1]
+    gram = jnp.where(diagonal, gram * (1 + 100 * info.eps) + info.tiny, gram)
+    factor = lax.linalg.cholesky(gram, symmetrize_input=False)
+    return cho_solve((factor, True), jnp.where(used, right, 0))
