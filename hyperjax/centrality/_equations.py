@@ -150,10 +150,9 @@ class NodeEdge(Problem):
             )
 
         status = jnp.where(contest.tied, Status.TIE, RUNNING)
-        same_map = ~opening.active & (contest.rivals == carry.contest.rivals)
         advice = Advice(
-            may_accelerate=same_map,
-            may_stop=same_map & (contest.rivals <= 1),
+            may_accelerate=~opening.active,
+            may_stop=~opening.active & (carry.contest.rivals <= 1),
             status=jnp.where(self._valid, status, Status.INVALID_INPUT),
         )
         image, top = _top_at_zero(image, h.real_nodes & contest.alive)

@@ -24,7 +24,8 @@ class History(NamedTuple):
 
 def empty_history(memory: int, x: Vector) -> History:
     rows = jnp.zeros((memory, len(x)), x.dtype)
-    return History(rows, rows, jnp.zeros((memory, memory), x.dtype), jnp.int32(0))
+    # Rows that are not in use get a coefficient of 0. Two equal arrays would cost XLA a copy.
+    return History(rows + 1, rows, jnp.zeros((memory, memory), x.dtype), jnp.int32(0))
 
 
 def extrapolate(
