@@ -6,9 +6,12 @@ short of a lower bound on the largest eigenvalue. On most data one or two steps 
 component. If several remain when every entry grows alike, they are tied.
 """
 
+from functools import partial
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
+from equinox.internal import unvmap_any
 from jax import lax
 from jaxtyping import Array, Bool, Float, Int
 
@@ -66,6 +69,8 @@ def judge(
             maxima=[jnp.where(standing, jnp.maximum(upper - best, best - lower), 0)],
         )
         alive = standing.at[labels].get(**UNCHECKED) | (weights == 0)
-        return Contest(alive, rivals, (rivals > 1) & (spread <= 2 * margin))
+        new = Contest(alive, rivals, (rivals > 1) & (spread <= 2 * margin))
+        return jax.tree.map(partial(jnp.where, contest.rivals > 1), new, contest)
 
-    return lax.cond(contest.rivals > 1, decide, lambda: contest)
+    # Under `vmap`, a condition on each member of the batch would never skip the work.
+    return lax.cond(unvmap_any(contest.rivals > 1), decide, lambda: contest)

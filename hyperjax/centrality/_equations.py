@@ -13,13 +13,14 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+from equinox.internal import unvmap_any
 from jax import lax
 from jaxtyping import Array, Bool, Float, Int
 
-from hyperjax._arrays import safe_log, when
+from hyperjax._arrays import reduce_together, safe_log, when
 from hyperjax.centrality._contest import Contest, judge
 from hyperjax.centrality._half_step import half_step, log_total, prepare, scale_degree
-from hyperjax.centrality._maps import Function, Maps, Power
+from hyperjax.centrality._maps import Exp, Function, Log, Maps, Power
 from hyperjax.centrality._opening import Opening, begin_opening, continue_opening, damp
 from hyperjax.networks._kernels import incident_sum
 from hyperjax.networks._weighted import Weighted
@@ -149,14 +150,15 @@ class NodeEdge(Problem):
                 contest, h.components, x, image, h.node_weights.values, phi + 1 / g, accuracy
             )
 
+        image, top = _top_at_zero(image, h.real_nodes & contest.alive)
+        sweep = sweep._replace(x_offset=sweep.x_offset + top)
         status = jnp.where(contest.tied, Status.TIE, RUNNING)
         advice = Advice(
             may_accelerate=~opening.active,
             may_stop=~opening.active & (carry.contest.rivals <= 1),
+            unseen_step=self._step_of_y(x, image),
             status=jnp.where(self._valid, status, Status.INVALID_INPUT),
         )
-        image, top = _top_at_zero(image, h.real_nodes & contest.alive)
-        sweep = sweep._replace(x_offset=sweep.x_offset + top)
         return image, Carry(sweep, contest, opening), advice
 
     def review(
@@ -180,6 +182,24 @@ class NodeEdge(Problem):
     def _linear_y(self, x: Vector) -> Vector:
         """Hᵀ N x. Linear scores need no logarithms on the edges, which are often the larger side."""
         return incident_sum(self.h.node_weights.values * jnp.exp(x), self.h.nodes, self.h.edges)
+
+    def _step_of_y(self, x: Vector, image: Vector) -> Array | float:
+        """About how far y moves, if it takes a root of x and so depends on x's small entries."""
+        _, _, phi, psi = self.maps
+        if isinstance(phi, Log) and isinstance(psi, Exp):
+            return 0.0
+        degree, root = 1.0, 0.5  # a guess for other maps, whose exponents are unknown
+        if isinstance(phi, Power) and isinstance(psi, Power):
+            degree = phi.exponent * psi.exponent
+            root = jnp.minimum(degree, phi.exponent)
+
+        def measure() -> Array:
+            weights = jnp.where(x > -jnp.inf, jnp.exp(root * image), 0)
+            moves = jnp.where(weights > 0, weights * abs(image - x), 0)
+            moved, total = reduce_together(sums=[moves, weights])
+            return jnp.where(root < 0.99, degree * moved / total, 0)
+
+        return lax.cond(unvmap_any(root < 0.99), measure, lambda: jnp.zeros((), x.dtype))
 
     def _scores(self, x: Vector, image: Vector, sweep: Sweep) -> Scores:
         real, (f, g, phi, psi) = self.h.real_nodes, self.maps

@@ -172,6 +172,7 @@ def _stage_entrywise(function: Callable[..., Any], example: np.ndarray) -> Stage
 
 
 _POWERS = {"pow", "integer_pow", "sqrt", "cbrt", "square"}
+_IDENTITIES = {"convert_element_type", "copy", "reshape"}
 
 
 def _operations_on_argument(staged: Staged) -> list[str] | None:
@@ -185,6 +186,6 @@ def _operations_on_argument(staged: Staged) -> list[str] | None:
         if len(used) > 1 or equation.invars[0] is not chain[-1]:
             return None
         chain.append(equation.outvars[0])
-        if equation.primitive.name != "convert_element_type" or chain[-1].aval.dtype.kind != "f":
+        if equation.primitive.name not in _IDENTITIES or chain[-1].aval.dtype.kind != "f":
             operations.append(equation.primitive.name)
     return operations if jaxpr.outvars[0] is chain[-1] else None

@@ -120,7 +120,7 @@ def _shapes(degrees: np.ndarray, sizes: np.ndarray) -> tuple[_Shape, _Shape]:
 
 def _round_up(count: int) -> int:
     """The steps double while padding is cheap, and are about a quarter once it costs time."""
-    octave = max(128, 1 << (count - 1).bit_length() - 1)
+    octave = 1 << max((count - 1).bit_length() - 1, 7)
     steps = (23.5, 47) if count <= _SMALL else (19, 24, 30, 38)
     return next(length for step in steps if (length := int(octave * step / 16)) >= count)
 

@@ -63,7 +63,7 @@ def _blank(values: Array, side: Side, fill: float) -> Array:
     This is a fence too. On a CPU, XLA fuses whatever computes the values into a gather that follows,
     and so repeats it for every incidence, but it does not fuse across a scatter.
     """
-    return values.at[..., side.blanks].set(fill, **UNCHECKED)
+    return values.at[..., side.blanks].set(fill, unique_indices=True, **UNCHECKED)
 
 
 def _sum(values: Array, shifts: Sequence[Array], source: Side, target: Side) -> Array:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
+from equinox.internal import unvmap_any
 from jax import lax
 from jax.custom_derivatives import SymbolicZero
 from jaxtyping import Array, Float
@@ -39,7 +40,8 @@ def incident_log_sum(
     )
     smallest, largest = lax.stop_gradient(weights.extent)
     lowest = jnp.maximum(-depth - top, negligible) + jnp.log(smallest / largest)
-    underflows = lowest < np.log(jnp.finfo(logs.dtype).tiny) - 1
+    # A whole batch takes one way, since `vmap` would otherwise run both.
+    underflows = unvmap_any(lowest < np.log(jnp.finfo(logs.dtype).tiny) - 1)
     sums, unit = _log_sum(logs - top, weights.values, largest, underflows, source, target)
     return sums, top + jnp.log(unit) + jnp.log(largest)
 

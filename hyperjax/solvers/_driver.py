@@ -35,7 +35,7 @@ def drive(solver: Solver) -> Any:
     """
     if is_traced(solver):
         return _run(solver, None, scalar(_UNLIMITED, np.int32))[1]
-    work = sum([leaf.size for leaf in jax.tree.leaves(solver)])
+    work = sum([getattr(leaf, "size", 1) for leaf in jax.tree.leaves(solver)])
     chunk = min(max(_FIRST_CHUNK_WORK // work, 3), 10_000)
     state, result = _run(solver, None, scalar(chunk, np.int32))
     if is_traced(state.status):  # a surrounding jit traces calls on concrete values too

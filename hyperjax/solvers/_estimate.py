@@ -43,6 +43,7 @@ def update_estimate(
     residual_change: Array,
     drift: Array,
     noise: Array,
+    unseen: Array,
     tol: Array,
     counts: Array,
 ) -> tuple[Estimate, Array]:
@@ -52,6 +53,7 @@ def update_estimate(
         stride: The distance from the previous iterate.
         drift: The distance from where the open window began.
         noise: The smallest move that rounding lets the iterate make.
+        unseen: The residual in a second norm, which the window's drift does not follow.
         counts: Whether this step and the one before applied the same map, to good iterates.
     """
     steps = steps.astype(residual.dtype)
@@ -69,9 +71,9 @@ def update_estimate(
     # Rounding can hide the gain from single steps, but only a large one makes a solve this long.
     gain = jnp.maximum(gain, steps / 3)
     bound = jnp.maximum(_SAFETY * gain, _LEAST_GAIN + _EARLY_GAIN * jnp.exp(-1.4 * steps))
-    error = bound * residual
+    error = bound * jnp.maximum(residual, unseen)
     error = jnp.where(closing, jnp.minimum(error, drift * jnp.maximum(bound / waited, 1)), error)
-    error += jnp.maximum(gain, 1) * noise
+    error = jnp.maximum(error, _LEAST_GAIN / 4 * unseen) + jnp.maximum(gain, 1) * noise
 
     longest = jnp.maximum(4 * gain, 8 * _PATIENCE)
     hopeless = (gain * noise > tol) | (waited >= longest)

@@ -109,6 +109,7 @@ class Iteration:
             residual_change=change_length,
             drift=drift,
             noise=self._noise(norm),
+            unseen=advice.unseen_step / self.problem.amplification,
             tol=tol,
             counts=counts,
         )

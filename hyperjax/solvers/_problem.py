@@ -14,6 +14,7 @@ class Advice(NamedTuple):
 
     may_accelerate: ArrayLike = True
     may_stop: ArrayLike = True
+    unseen_step: ArrayLike = 0.0  # how far the answer moved, if the norm on x may miss that
     status: ArrayLike = RUNNING  # anything else ends the solve
 
 

@@ -1,0 +1,131 @@
+"""Compiling once, exporting, failing aloud, and the result."""
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+import hyperjax as hj
+from benchmarks.datasets import random_columns
+from hyperjax.centrality import node_edge
+from tests.helpers import assert_scores, published, weighted_example
+
+
+@pytest.mark.parametrize("size", [100, 1000, 20_000])
+def test_thirty_hypergraphs_compile_at_most_five_times(size, compilations):
+    rng = np.random.default_rng(size)
+    for seed in range(30):
+        num_nodes, num_edges = (int(k * size * rng.uniform(0.9, 1.1)) for k in (1, 2))
+        h = hj.Hypergraph.from_incidences(*random_columns(num_nodes, num_edges, 0.3, seed))
+        result = node_edge(h)
+        assert result.nodes.shape == (h.num_nodes,)
+        assert "converged" in repr(result)
+    assert len(compilations) <= 5
+
+
+def test_new_numbers_compile_nothing(compilations):
+    h = weighted_example()
+    first = node_edge(h)
+    del compilations[:]
+    node_edge(h, "max", tol=1e-3, max_iter=500)
+    node_edge(h, f=2, g=np.float32(0.6), init=first, throw=False)
+    node_edge(h.with_weights(np.arange(h.num_edges), np.arange(h.num_nodes)), psi=1.1)
+    assert not compilations
+
+
+@pytest.mark.parametrize("preset", ["linear", "log-exp"])
+def test_export_for_every_platform(preset):
+    h = weighted_example()
+    function = jax.jit(jax.value_and_grad(lambda w: node_edge(h.with_weights(w), preset)[0]))
+    exported = jax.export.export(function, platforms=["cpu", "cuda", "tpu"])(h.edge_weights)
+    assert "callback" not in exported.mlir_module()
+    value, gradient = exported.call(h.edge_weights)
+    assert value == pytest.approx(published(h, preset)[0][0], abs=1e-4)
+    # Scaling all the weights changes no score.
+    assert abs(gradient @ h.edge_weights) < 1e-3 * abs(gradient).sum()
+
+
+def test_running_out_of_steps():
+    h = weighted_example()
+
+    def score(weights):
+        return node_edge(h.with_weights(weights), max_iter=2)[0]
+
+    for call in score, jax.grad(score):
+        with pytest.raises(hj.ConvergenceError, match=r"no convergence in 2 steps.*max_iter"):
+            call(h.edge_weights)
+    last = node_edge(h, max_iter=2, throw=False)
+    assert (last.converged, last.status, last.steps) == (False, hj.Status.MAX_ITER, 2)
+    assert last.nodes.sum() == pytest.approx(1)
+    assert "NOT CONVERGED" in repr(last)
+
+
+def test_traced_failures_are_nan_with_a_status():
+    h = weighted_example()
+
+    def score(weights, g, max_iter):
+        result = node_edge(h.with_weights(weights), g=g, max_iter=max_iter)
+        return result[0], result
+
+    weights = jnp.stack([h.edge_weights] * 4).at[1, 3].set(-1)
+    batch = weights, jnp.array([1, 1, -1, 1.0]), jnp.array([99, 99, 99, 2])
+    gradients, results = jax.jit(jax.vmap(jax.grad(score, has_aux=True)))(*batch)
+    expected = ["CONVERGED", "INVALID_INPUT", "INVALID_INPUT", "MAX_ITER"]
+    assert [hj.Status(code).name for code in results.status.tolist()] == expected
+    for values in gradients, results.nodes, results.edges:
+        assert np.isfinite(values[0]).all()
+        assert np.isnan(values[1:]).all()
+    assert_scores(jax.tree.map(lambda a: a[0], results), *published(h, "linear"))
+
+
+def test_hypergraphs_pass_through_jit_and_vmap():
+    graphs = [hj.Hypergraph.from_edges(e) for e in ([[0, 1], [1, 2, 3]], [[0, 1, 2], [0, 3]])]
+    results = jax.jit(jax.vmap(node_edge))(jax.tree.map(lambda *a: jnp.stack(a), *graphs))
+    for k, h in enumerate(graphs):
+        assert_scores(jax.tree.map(lambda a, k=k: a[k], results), *published(h, "linear"))
+    assert_scores(jax.jit(lambda: node_edge(h))(), *published(h, "linear"))
+    assert_scores(node_edge(h), *published(h, "linear"))  # the trace left nothing behind
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (lambda h: node_edge([[0, 1]]), TypeError, "from_edges"),
+        (lambda h: node_edge(h, tol=-1), ValueError, "tol"),
+        (lambda h: node_edge(h, max_iter=0), ValueError, "max_iter"),
+        (lambda h: node_edge(h, init=[1, 2]), ValueError, "init needs 12 scores"),
+        (lambda h: node_edge(h, init=np.zeros(12)), ValueError, "not all 0"),
+        (
+            lambda h: node_edge(h, init=node_edge(hj.sunflower(11, 2)).nodes * -1),
+            ValueError,
+            "init",
+        ),
+        (lambda h: node_edge(h, init=node_edge(hj.sunflower(3))), ValueError, "other nodes"),
+        (lambda h: node_edge(h.with_weights(0 * h.edge_weights)), ValueError, "every edge"),
+        (
+            lambda h: node_edge(eqx.tree_at(lambda h: h.node_weights, h, -h.node_weights)),
+            ValueError,
+            "node weights.*position 0",
+        ),
+    ],
+)
+def test_bad_arguments_get_the_cause(call, error, message):
+    with pytest.raises(error, match=message):
+        call(weighted_example())
+
+
+def test_tables():
+    h = hj.Hypergraph.from_edges({"x": ["a", (1, 2)], "y": [(1, 2), "c"], "z": ["d"]})
+    result = node_edge(h)
+    assert result.top(2).to_dict() == pytest.approx({(1, 2): 0.5, "a": 0.25}, abs=1e-4)
+    assert result.top(of="edges").index.tolist() == ["x", "y", "z"]
+    assert result[(1, 2)] == result.nodes[1]
+    frame = result.to_frame()
+    assert (frame.index.tolist(), frame["rank"].tolist()) == (list(h.node_names), [2, 1, 2, 4])
+    np.testing.assert_array_equal(result.to_frame("edges")["score"], result.edges)
+    assert "1 node lies outside" in repr(result)
+    with pytest.raises(ValueError, match="'nodes' or 'edges'"):
+        result.top(of="layers")
+    with pytest.raises(KeyError, match="no node is named 'x'"):
+        result["x"]

@@ -1,0 +1,65 @@
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from scipy.sparse.csgraph import connected_components
+from scipy.special import logsumexp
+
+import hyperjax as hj
+from hyperjax._arrays import pad
+from hyperjax.networks._kernels import incident_sum
+from hyperjax.networks._log_sum import incident_log_sum
+from tests.helpers import path, random_edges, weighted_example
+
+
+@pytest.mark.parametrize("num_edges", [20, 6000])
+def test_sums_their_transposes_and_batches_are_products_with_h(num_edges):
+    edges = [[0, *edge] for edge in random_edges(900, num_edges)] + [list(range(800))]
+    h = hj.Hypergraph.from_edges(edges)
+    nodes, edges, _ = h.incidences
+    x = np.random.default_rng(0).integers(9, size=(2, nodes.capacity)).astype(float)
+    expected = x[:, : h.num_nodes] @ h.incidence_matrix()
+    back = jax.linear_transpose(lambda y: incident_sum(y, edges, nodes), jnp.ones(edges.capacity))
+    for product in (lambda x: incident_sum(x, nodes, edges), lambda x: back(x)[0]):
+        result = np.asarray(jax.vmap(product)(jnp.asarray(x)))
+        np.testing.assert_array_equal(result[:, : h.num_edges], expected)
+        assert not result[:, h.num_edges :].any()
+
+
+def test_a_hub_loses_no_digits_in_float32(float32):
+    h = hj.sunflower(10**6, size=2).with_weights(np.full(10**6, 0.1))
+    assert h.degrees[0] == pytest.approx(1e5, rel=2e-5)  # a plain scatter is 1% out
+
+
+@pytest.mark.parametrize("spread", [3, 3000])
+def test_log_sums_and_their_derivatives_at_any_range(spread, x64):
+    h = weighted_example()
+    view, rng = h._weighted(), np.random.default_rng(1)
+    logs, tangent = -spread * rng.random(h.num_nodes), rng.normal(size=h.num_nodes)
+    terms = h.incidence_matrix().toarray().T * np.asarray(h.node_weights)
+    exact = logsumexp(np.where(terms > 0, logs, -np.inf), b=terms, axis=1)
+    shares = terms * np.exp(np.minimum(logs - exact[:, None], 9))
+
+    def sums(logs):
+        logs = pad(logs, view.nodes.capacity)
+        values, offset = incident_log_sum(logs, view.node_weights, view.nodes, view.edges)
+        return values[: h.num_edges] + offset
+
+    value, slope = jax.jit(lambda: jax.jvp(sums, (logs,), (tangent,)))()
+    np.testing.assert_allclose(value, exact, rtol=1e-12, atol=1e-12)
+    np.testing.assert_allclose(slope, shares @ tangent, rtol=1e-9, atol=1e-12)
+
+
+def test_zero_weights_split_components_whether_traced_or_not():
+    rng = np.random.default_rng(0)
+    order = rng.permutation(400)
+    h = hj.Hypergraph.from_edges([order[edge] for edge in path(400)] + random_edges(400, 30))
+    traced = jax.jit(lambda h: h._weighted().components)
+    for share in (0, 0.01, 0.3):
+        edges, nodes = rng.random(h.num_edges) >= share, rng.random(400) >= share
+        matrix = h.incidence_matrix().toarray() * edges * nodes[:, None]
+        expected = connected_components(matrix @ matrix.T)[1]
+        weighted = h.with_weights(edges, nodes)
+        for labels in (weighted._weighted().components, traced(weighted)):
+            labels = np.asarray(labels)[:400]
+            np.testing.assert_array_equal(labels == labels[:, None], expected == expected[:, None])

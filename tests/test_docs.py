@@ -1,0 +1,40 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+BLOCKS = {
+    page.name: blocks
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    if (blocks := re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
+}
+
+
+@pytest.mark.parametrize("page", BLOCKS)
+def test_the_code_on_a_page_runs(page, capsys):
+    exec(compile("\n".join(BLOCKS[page]), page, "exec"), {})
+    assert "nan" not in capsys.readouterr().out.split()
+
+
+def test_the_quick_start_ranks_a_file_and_draws_it(tmp_path):
+    (tmp_path / "edges.txt").write_text("hub,a\nhub,b\nhub,$c^$\n")
+    command = [sys.executable, "-m", "examples.quickstart", tmp_path / "edges.txt"]
+    output = subprocess.check_output([*command, "--plot", tmp_path / "a.png"], cwd=ROOT, text=True)
+    assert "nodes: hub 0.5, " in output
+    assert "Gradient of the linear score of hub" in output
+    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_importing_is_light_and_leaves_jax_alone():
+    code = (
+        "import sys, jax; before = dict(jax.config.values); import hyperjax;"
+        "print(before.items() <= jax.config.values.items(),"
+        "{'pandas', 'matplotlib', 'tqdm'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT).split() == [
+        b"True",
+        b"set()",
+    ]
