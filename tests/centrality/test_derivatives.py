@@ -37,7 +37,9 @@ def assert_matches_differences(function, gradient, parameters):
             moves = jax.tree.map(lambda a, d: d * (a != 0), start, moves)
             expected = central_difference(lambda p: float(function(p, tol=1e-13)), start, moves)
         slope = np.asarray(flat, float) @ np.concatenate([*map(np.ravel, jax.tree.leaves(moves))])
-        assert slope == pytest.approx(expected, abs=allowed * np.linalg.norm(np.asarray(flat, float)))
+        assert slope == pytest.approx(
+            expected, abs=allowed * np.linalg.norm(np.asarray(flat, float))
+        )
 
 
 def named(*exponents):
