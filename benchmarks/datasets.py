@@ -1,4 +1,4 @@
-"""Hypergraphs to measure on: real ones from the folder that HYPERJAX_DATA names, and random ones."""
+"""Hypergraphs to measure on: real ones, from the folder in HYPERJAX_DATA, and random ones."""
 
 import json
 import os

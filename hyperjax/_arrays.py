@@ -1,12 +1,13 @@
 """Array helpers. Concrete values stay on the host, where a new shape compiles nothing."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, TypeVar
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+from equinox.internal import unvmap_any
 from jax import Array, lax
 
 T = TypeVar("T")
@@ -64,11 +65,20 @@ def safe_log(values: Array) -> Array:
     return jnp.where(zero, -jnp.inf, jnp.log(jnp.where(zero, 1, values)))
 
 
+def only_if(condition: Array, compute: Callable[[], T], otherwise: T) -> T:
+    """`lax.cond`, except that `vmap` too skips the work, unless some of its batch needs it."""
+
+    def chosen() -> T:
+        return jax.tree.map(partial(jnp.where, condition), compute(), otherwise)
+
+    return lax.cond(unvmap_any(condition), chosen, lambda: otherwise)
+
+
 def when(condition: Array, update: Callable[[T], T], value: T) -> T:
     """`update(value)` if the condition holds, and otherwise `value`. It has no derivatives.
 
-    It is a loop of at most one turn. Unlike `lax.cond`, that copies nothing when it is skipped, and
-    under `vmap` it is still skipped unless some member of the batch needs it.
+    It is a loop of at most one turn, which unlike `only_if` copies nothing that it passes through.
+    XLA moves out of the loop, and so always runs, any work that does not depend on `value`.
     """
     return lax.while_loop(lambda s: s[0], lambda s: (~s[0], update(s[1])), (condition, value))[1]
 
@@ -79,8 +89,7 @@ def reduce_together(sums: Sequence[Array] = (), maxima: Sequence[Array] = ()) ->
     On a CPU, every separate reduction first writes its operand to memory. The sums here are good to
     a few digits only, the maxima ignore NaN, and neither has derivatives.
     """
-    larger: Callable[[Array, Array], Array] = lambda a, b: lax.select(b > a, b, a)  # noqa: E731
-    reducers = [lax.add] * len(sums) + [larger] * len(maxima)
+    reducers = [lax.add] * len(sums) + [lambda a, b: lax.select(b > a, b, a)] * len(maxima)
     vectors: Sequence[Array] = lax.stop_gradient([*sums, *maxima])
     starts = [np.array(0 if k < len(sums) else -np.inf, v.dtype) for k, v in enumerate(vectors)]
 

@@ -6,16 +6,12 @@ short of a lower bound on the largest eigenvalue. On most data one or two steps 
 component. If several remain when every entry grows alike, they are tied.
 """
 
-from functools import partial
 from typing import NamedTuple
 
-import jax
 import jax.numpy as jnp
-from equinox.internal import unvmap_any
-from jax import lax
 from jaxtyping import Array, Bool, Float, Int
 
-from hyperjax._arrays import UNCHECKED, reduce_together
+from hyperjax._arrays import UNCHECKED, only_if, reduce_together
 
 
 class Contest(NamedTuple):
@@ -69,8 +65,6 @@ def judge(
             maxima=[jnp.where(standing, jnp.maximum(upper - best, best - lower), 0)],
         )
         alive = standing.at[labels].get(**UNCHECKED) | (weights == 0)
-        new = Contest(alive, rivals, (rivals > 1) & (spread <= 2 * margin))
-        return jax.tree.map(partial(jnp.where, contest.rivals > 1), new, contest)
+        return Contest(alive, rivals, (rivals > 1) & (spread <= 2 * margin))
 
-    # Under `vmap`, a condition on each member of the batch would never skip the work.
-    return lax.cond(unvmap_any(contest.rivals > 1), decide, lambda: contest)
+    return only_if(contest.rivals > 1, decide, contest)

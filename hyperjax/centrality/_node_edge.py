@@ -9,9 +9,9 @@ import numpy as np
 from jaxtyping import Array, ArrayLike
 
 from hyperjax._arrays import concrete, default_float, is_traced, pad, scalar, trim
-from hyperjax.centrality._equations import NodeEdge, Notes
-from hyperjax.centrality._maps import Exponents, make_maps
+from hyperjax.centrality._models import Exponents, make_maps
 from hyperjax.centrality._result import Centrality
+from hyperjax.centrality._route import Notes, Route
 from hyperjax.networks import Hypergraph
 from hyperjax.networks._weights import check_weights, usable
 from hyperjax.solvers._settings import MAX_ITER, check_settings
@@ -76,7 +76,7 @@ def node_edge(
     view = h._weighted()
     # A cold start passes an array that it ignores, so that it shares the warm start's program.
     start = view.node_weights.values if init is None else _starting_scores(init, h)
-    problem = NodeEdge(view, maps, start, cold=scalar(init is None, np.bool_))
+    problem = Route(view, maps, start, cold=scalar(init is None, np.bool_))
     scores, notes, report = solve(problem, tol, max_iter, throw, partial(_diagnose, h))
     nodes, edges = trim(scores.nodes, h.num_nodes), trim(scores.edges, h.num_edges)
     return Centrality(nodes, edges, scores.eigenvalues, report, notes, h.node_names, h.edge_names)

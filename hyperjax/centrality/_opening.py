@@ -29,7 +29,7 @@ class Opening(NamedTuple):
 
 def begin_opening(edges: Side, needed: Array, tol: Array, max_iter: Array) -> Opening:
     cheap_steps = jnp.minimum(_CHEAP_WORK // edges.places, max_iter // 2)
-    return Opening(needed, jnp.zeros_like(tol), cheap_steps, tol / 4)
+    return Opening(needed, jnp.zeros_like(tol), cheap_steps, tol / 20)
 
 
 def continue_opening(opening: Opening, steps: Array, residual: Array) -> Opening:

@@ -26,7 +26,7 @@ class Side(NamedTuple):
     """The edges of each node, or the nodes of each edge.
 
     A vector on this side has `capacity` entries: the nodes (or edges), padding, spare slots for the
-    groups of hubs, and two blanks. Unused places in the tables point to the other side's last blank.
+    groups of hubs, and two blanks. Unused places in the tables point to a blank of the other side.
     """
 
     head: Int[Array, "depth capacity"]  # each one's first few neighbours
@@ -155,7 +155,7 @@ def _side(matrix: sp.csr_array | sp.csc_array, shape: _Shape, blank: int) -> Sid
     )
 
     def filled(values: np.ndarray, length: int) -> Array:
-        # The filling alternates between the blanks, since a scatter stalls on a repeated destination.
+        # It alternates between the blanks, since a scatter stalls on a repeated destination.
         filling = shape.capacity - 1 - np.arange(length - len(values), dtype=np.int32) % 2
         return to_device(np.concatenate([values, filling]))
 

@@ -60,7 +60,7 @@ def _fold_rows(
 def _blank(values: Array, side: Side, fill: float) -> Array:
     """Fill the entries that the unused places of a table point to.
 
-    This is a fence too. On a CPU, XLA fuses whatever computes the values into a gather that follows,
+    This is a fence too. On a CPU, XLA fuses whatever computes the values into the next gather,
     and so repeats it for every incidence, but it does not fuse across a scatter.
     """
     return values.at[..., side.blanks].set(fill, unique_indices=True, **UNCHECKED)

@@ -60,7 +60,7 @@ def _log_sum(
 
     def many_scales() -> tuple[Array, Array]:
         shifts = logs + (jnp.log(weights) - jnp.log(largest))
-        peaks = incident_max(shifts, source, target, jnp.finfo(logs.dtype).min)
+        peaks = incident_max(shifts, source, target, float(jnp.finfo(logs.dtype).min))
         sums = incident_sum(jnp.ones_like(logs), source, target, (shifts, -peaks))
         return jnp.log(sums) + peaks, jnp.ones_like(largest)
 

@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, Bool, Int
 
 from hyperjax._arrays import concrete, default_float, is_traced, pad, to_device
 from hyperjax.networks._components import host_components
@@ -33,6 +33,10 @@ class Weighted(NamedTuple):
     def real_nodes(self) -> Bool[Array, " n"]:
         return jnp.arange(self.nodes.capacity, dtype=jnp.int32) < self.counts[0]
 
+    @property
+    def present_edges(self) -> Bool[Array, " m"]:
+        return self.edge_weights.values > 0
+
 
 def weighted(h: "Hypergraph") -> Weighted:
     """Whatever is concrete is worked out on the host, which keeps it out of the compiled solve."""
@@ -43,15 +47,14 @@ def weighted(h: "Hypergraph") -> Weighted:
     if nodes is None or edges is None or is_traced(sides):
         any_absent = (jnp.min(h.node_weights) == 0) | (jnp.min(h.edge_weights) == 0)
         labels = _traced_components(sides, node_weights.values, edge_weights.values, any_absent)
-        xp, known = jnp, labels
     else:
         labels = sides.components
         if not (nodes.all() and edges.all()):
             present = h._matrix[:, edges != 0].multiply((nodes != 0)[:, None]).tocsc()
             present.eliminate_zeros()
             labels = pad(host_components(present), sides.nodes.capacity)
-        xp, known = np, np.asarray(labels)
-    num_components = xp.sum(known[: h.num_nodes] == xp.arange(h.num_nodes))
+    xp: Any = jnp if is_traced(labels) else np
+    num_components = xp.sum(xp.asarray(labels)[: h.num_nodes] == xp.arange(h.num_nodes))
     counts = _placed(xp.asarray([h.num_nodes, num_components], np.int32))
     return Weighted(sides.nodes, sides.edges, node_weights, edge_weights, labels, counts)
 
@@ -61,7 +64,7 @@ def _summarise(weights: Any, known: np.ndarray | None, side: Side) -> Weights:
     xp, values = (jnp, lax.stop_gradient(weights)) if known is None else (np, known)
     smallest = xp.min(xp.where(values > 0, values, np.inf))
     largest = xp.where(xp.all(usable(values)), xp.max(values), np.nan)
-    extent: Float[Array, "2"] = _placed(xp.asarray([smallest, largest], dtype))
+    extent = _placed(xp.asarray([smallest, largest], dtype))
     return Weights(pad(weights, side.capacity, dtype), extent)
 
 

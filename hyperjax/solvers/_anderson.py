@@ -19,7 +19,7 @@ class History(NamedTuple):
     images: Float[Array, "memory n"]
     residuals: Float[Array, "memory n"]
     gram: Float[Array, "memory memory"]  # the inner products of `residuals`
-    count: Int[Array, ""]  # changes recorded since it was last cleared
+    length: Int[Array, ""]  # changes recorded since it was last cleared
 
 
 def empty_history(memory: int, x: Vector) -> History:
@@ -31,9 +31,9 @@ def empty_history(memory: int, x: Vector) -> History:
 def extrapolate(
     history: History, image_change: Vector, residual_change: Vector, residual: Vector
 ) -> tuple[History, Vector]:
-    """Record one change, and find what to add to the latest image to cancel most of its residual."""
+    """Record one change, and find the shift of the latest image that best cancels its residual."""
     memory = len(history.gram)
-    row = lax.rem(history.count, jnp.int32(memory))
+    row = lax.rem(history.length, jnp.int32(memory))
     images = lax.dynamic_update_index_in_dim(history.images, image_change, row, 0)
     residuals = lax.dynamic_update_index_in_dim(history.residuals, residual_change, row, 0)
     products = reduce_together(sums=[r * v for v in (residual_change, residual) for r in residuals])
@@ -41,9 +41,9 @@ def extrapolate(
 
     new = np.arange(memory) == row
     gram = jnp.where(new, with_change[:, None], jnp.where(new[:, None], with_change, history.gram))
-    mix = _solve(gram, with_residual, used=np.arange(memory) <= history.count)
+    mix = _solve(gram, with_residual, used=jnp.arange(memory) <= history.length)
     shift = -reduce(lax.add, [mix[k] * images[k] for k in range(memory)])
-    return History(images, residuals, gram, history.count + 1), shift
+    return History(images, residuals, gram, history.length + 1), shift
 
 
 def _solve(gram: Array, right: Array, used: Bool[Array, " memory"]) -> Array:

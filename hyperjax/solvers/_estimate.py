@@ -43,7 +43,7 @@ def update_estimate(
     residual_change: Array,
     drift: Array,
     noise: Array,
-    unseen: Array,
+    unseen: Array | float,
     tol: Array,
     counts: Array,
 ) -> tuple[Estimate, Array]:

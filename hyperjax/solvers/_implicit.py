@@ -57,7 +57,7 @@ def _tangents(
     logarithms, memory = iteration.problem.logarithms, iteration.problem.memory
 
     def step(offset: Vector, parameters: dict[int, Array]) -> tuple[Vector, Any]:
-        moved = tree.unflatten([parameters.get(k, leaf) for k, leaf in enumerate(leaves)])
+        moved = jax.tree.unflatten(tree, [parameters.get(k, leaf) for k, leaf in enumerate(leaves)])
         return _step_from(moved.prepared().problem, solution, offset)
 
     _, linear = jax.linearize(step, offset, {k: leaves[k] for k in moving})

@@ -97,7 +97,7 @@ class Iteration:
         length, change_length, drift = (each / size for each in lengths)
 
         allowed = jnp.maximum(_LARGEST_RISE * old.length, _SHARE_OF_STRIDE * old.stride)
-        rejected = (old.history.count > 0) & ~(length <= allowed)
+        rejected = (old.history.length > 0) & ~(length <= allowed)
         length = jnp.where(rejected, jnp.inf, length)
         counts = advice.may_accelerate & ~rejected & (old.length < jnp.inf)
         tol = self.tol / self.problem.amplification
@@ -138,7 +138,7 @@ class Iteration:
             length=length,
             stride=jnp.where(accelerate, reach / size, length),
             anchor=jnp.where(old.estimate.window == 0, point, old.anchor),
-            history=history._replace(count=jnp.where(accelerate, history.count, 0)),
+            history=history._replace(length=jnp.where(accelerate, history.length, 0)),
             estimate=estimate,
             steps=steps,
             status=status,

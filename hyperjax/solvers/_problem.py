@@ -2,7 +2,7 @@
 
 from typing import Any, ClassVar, NamedTuple
 
-from jaxtyping import Array, ArrayLike, Float
+from jaxtyping import Array, Float
 
 from hyperjax.solvers._status import RUNNING
 
@@ -12,10 +12,10 @@ Vector = Float[Array, " n"]
 class Advice(NamedTuple):
     """What a problem may tell the solver about the step that it has just taken."""
 
-    may_accelerate: ArrayLike = True
-    may_stop: ArrayLike = True
-    unseen_step: ArrayLike = 0.0  # how far the answer moved, if the norm on x may miss that
-    status: ArrayLike = RUNNING  # anything else ends the solve
+    may_accelerate: Array | bool = True
+    may_stop: Array | bool = True
+    unseen_step: Array | float = 0.0  # how far the answer moved, if the norm on x may miss that
+    status: Array | int = RUNNING  # anything else ends the solve
 
 
 class Problem:
@@ -34,7 +34,7 @@ class Problem:
         return 8
 
     @property
-    def amplification(self) -> ArrayLike:
+    def amplification(self) -> Array | float:
         """How many times larger the answer's error can be than that of x."""
         return 1
 

@@ -73,7 +73,7 @@ def _as_array(leaf: Any) -> Any:
     return np.asarray(leaf, default_float()) if isinstance(leaf, float) else leaf
 
 
-def _built_in_constants(jaxpr: Jaxpr) -> Iterator[bytes]:
+def _built_in_constants(jaxpr: Any) -> Iterator[bytes]:
     """The values that a jaxpr's text may leave out: literals, and the constants of inner jits."""
     atoms = [*jaxpr.outvars, *(atom for equation in jaxpr.eqns for atom in equation.invars)]
     yield from (_bytes(atom.val) for atom in atoms if isinstance(atom, Literal))

@@ -1,0 +1,167 @@
+"""How a solve of the node and edge equations gets to its answer.
+
+Three things stand between it and simply repeating the step: the opening, where there may be several
+solutions; the contest, where one component takes all; and a shortcut for linear scores. The
+exponents choose among them at run time, so one compiled program serves all exponents.
+"""
+
+import operator
+from dataclasses import dataclass
+from functools import reduce
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float, Int
+
+from hyperjax._arrays import only_if, reduce_together, safe_log, when
+from hyperjax.centrality._contest import Contest, judge
+from hyperjax.centrality._equations import Equations, Scores, Sweep, top_at_zero
+from hyperjax.centrality._half_step import scale_degree
+from hyperjax.centrality._maps import Exp, Function, Log, Power
+from hyperjax.centrality._opening import Opening, begin_opening, continue_opening, damp
+from hyperjax.networks._kernels import incident_sum
+from hyperjax.solvers._iteration import least_score
+from hyperjax.solvers._problem import Advice, Vector
+from hyperjax.solvers._status import RUNNING, Status
+
+
+class Carry(NamedTuple):
+    sweep: Sweep
+    contest: Contest
+    opening: Opening
+
+
+class Notes(NamedTuple):
+    unique: Bool[Array, ""]
+    outside: Int[Array, ""]  # nodes outside the dominant component
+    rivals: Int[Array, ""]  # components that were still in the contest at the end
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Route(Equations):
+    init: Float[Array, " n"]
+    cold: Bool[Array, ""]  # whether to ignore `init`, and start from uniform scores
+
+    @property
+    def memory(self) -> int:
+        # A longer history saves steps, but costs time in proportion to the number of nodes.
+        return 8 if self.h.nodes.places >= 16 * self.h.nodes.capacity else 5
+
+    @property
+    def amplification(self) -> Array | float:
+        """y is a power γδ of x, or under log-exp a product of a few of its entries."""
+        maps = self.maps
+        return jnp.maximum(scale_degree(maps.phi, maps.psi), 1) if maps.all_powers else 2.5
+
+    def start(self, tol: Array, max_iter: Array) -> tuple[Vector, Carry]:
+        # A start at exactly 0 could keep a component, or a node under log-exp, there for ever.
+        given = jnp.maximum(self.init / jnp.max(self.init), 2 * least_score(tol, len(self.init)))
+        x = jnp.where(self.h.real_nodes, jnp.where(self.cold, 0, jnp.log(given)), -jnp.inf)
+        rivals = jnp.where(self.maps.homogeneous, self.h.counts[1], 1)
+        contest = Contest(jnp.ones(len(x), bool), rivals, jnp.bool_(False))
+        opening = begin_opening(self.h.edges, self.cold & ~self.maps.unique, tol, max_iter)
+        zero = jnp.zeros((), x.dtype)
+        sweep = Sweep(jnp.zeros(self.h.edges.capacity, x.dtype), zero, zero)
+        return x, Carry(sweep, contest, opening)
+
+    def advance(
+        self, x: Vector, carry: Carry, steps: Array, residual: Array
+    ) -> tuple[Vector, Carry, Advice]:
+        h, maps, contest = self.h, self.maps, carry.contest
+        opening = continue_opening(carry.opening, steps, residual)
+
+        def general(last: tuple[Vector, Sweep]) -> tuple[Vector, Sweep]:
+            x, sweep = last
+            y, y_offset = self.to_edges(x)
+            # The opening updates x first, from uniform y.
+            y = jnp.where(opening.active & (steps == 0), 0, damp(opening, sweep.y, y))
+            image, x_offset = self.to_nodes(y)
+            return damp(opening, x, image), Sweep(y, y_offset, x_offset)
+
+        def linear(last: tuple[Vector, Sweep]) -> tuple[Vector, Sweep]:
+            x, sweep = last
+            sums = incident_sum(h.edge_weights.values * self._linear_y(x), h.edges, h.nodes)
+            top = jnp.max(sums)
+            return safe_log(sums / top), sweep._replace(x_offset=jnp.log(top))
+
+        if maps.all_powers:
+            image, sweep = when(~self._linear, general, (x, carry.sweep))
+            image, sweep = when(self._linear, linear, (image, sweep))
+            _, g, phi, _ = maps.exponents
+            accuracy = jnp.finfo(x.dtype).eps ** 0.75 * jnp.maximum(g, 1) + 16 * abs(maps.rho - 1)
+            weights = h.node_weights.values
+            contest = judge(contest, h.components, x, image, weights, phi + 1 / g, accuracy)
+        else:
+            image, sweep = general((x, carry.sweep))
+
+        image, top = top_at_zero(image, h.real_nodes & contest.alive)
+        sweep = sweep._replace(x_offset=sweep.x_offset + top)
+        status = jnp.where(contest.tied, Status.TIE, RUNNING)
+        advice = Advice(
+            may_accelerate=~opening.active,
+            may_stop=~opening.active & (carry.contest.rivals <= 1),
+            unseen_step=self._step_of_y(x, image),
+            status=jnp.where(self._valid, status, Status.INVALID_INPUT),
+        )
+        return image, Carry(sweep, contest, opening), advice
+
+    def answer(self, x: Vector, image: Vector, carry: Carry) -> Scores:
+        y = carry.sweep.y
+        if self.maps.all_powers:
+            y = only_if(self._linear, lambda: safe_log(self._linear_y(x)), y)
+        return self.scores(x, image, carry.sweep._replace(y=y))
+
+    def review(
+        self, image: Vector, carry: Carry, answer: Scores, status: Array, tol: Array
+    ) -> tuple[Array, Notes]:
+        h, maps, contest = self.h, self.maps, carry.contest
+        for inner, scores, counted in (
+            (maps.phi, answer.nodes, h.real_nodes),
+            (maps.f, answer.edges, h.present_edges),
+        ):
+            if isinstance(inner, Function):
+                lost = inner.mass_lost_to_underflow(scores, counted) > tol
+                status = jnp.where(lost & (status == Status.CONVERGED), Status.UNDERFLOW, status)
+        beaten = ~contest.alive | maps.homogeneous & (h.node_weights.values == 0)
+        # A sum of floats compiles faster than one of integers.
+        outside = jnp.sum(h.real_nodes & beaten & (image == -jnp.inf), dtype=image.dtype)
+        unique = maps.unique & (status != Status.TIE)
+        return status, Notes(unique, outside.astype(jnp.int32), contest.rivals)
+
+    def _linear_y(self, x: Vector) -> Vector:
+        """Hᵀ N x. Linear scores need no logarithms on the edges, often the larger side."""
+        return incident_sum(self.h.node_weights.values * jnp.exp(x), self.h.nodes, self.h.edges)
+
+    def _step_of_y(self, x: Vector, image: Vector) -> Array | float:
+        """About how far y moves, if it takes a root of x and so depends on x's small entries."""
+        _, _, phi, psi = self.maps
+        if isinstance(phi, Log) and isinstance(psi, Exp):
+            return 0.0
+        degree, root = jnp.array(1.0), jnp.array(0.5)  # a guess, for maps with no exponents
+        if isinstance(phi, Power) and isinstance(psi, Power):
+            degree = phi.exponent * psi.exponent
+            root = jnp.minimum(degree, phi.exponent)
+
+        def measure() -> Array:
+            weights = jnp.where(x > -jnp.inf, jnp.exp(root * image), 0)
+            moves = jnp.where(weights > 0, weights * abs(image - x), 0)
+            moved, total = reduce_together(sums=[moves, weights])
+            return degree * moved / total
+
+        return only_if(root < 0.99, measure, jnp.zeros((), x.dtype))
+
+    @property
+    def _linear(self) -> Bool[Array, ""]:
+        """Whether plain products will do: every exponent is 1, and no weight is extreme."""
+        checks = [exponent == 1 for exponent in self.maps.exponents]
+        for _, (smallest, largest) in (self.h.node_weights, self.h.edge_weights):
+            checks += [smallest >= 1e-6, largest <= 1e12]
+        return reduce(operator.and_, checks)
+
+    @property
+    def _valid(self) -> Bool[Array, ""]:
+        numbers = [self.h.node_weights.extent[1], self.h.edge_weights.extent[1]]
+        checks = [(each > 0) & (each < jnp.inf) for each in numbers + self.maps.exponents]
+        return reduce(operator.and_, checks)
