@@ -25,6 +25,14 @@ def is_traced(*trees: Any) -> bool:
     return any(issubclass(each, jax.core.Tracer) for each in {*map(type, jax.tree.leaves(trees))})
 
 
+def refuse_tracers(tree: Any) -> None:
+    if is_traced(tree):
+        raise TypeError(
+            "a hypergraph's structure is built, read and changed on the host: do that outside "
+            "jit, grad and vmap, and use with_weights inside them"
+        )
+
+
 def concrete(value: Any) -> np.ndarray | None:
     """The value on the host. Plain `grad` knows it; under `jit` or `vmap` this gives None."""
     if is_traced(value) and is_traced(value := lax.stop_gradient(value)):

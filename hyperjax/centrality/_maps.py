@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+from jax import lax
 from jaxtyping import Array, Bool, Float
 
+from hyperjax._arrays import default_float
 from hyperjax.solvers._staging import Staged
 
 _RHO_TOLERANCE = 5e-7  # 10 × 0.1 is 1, in either precision
@@ -42,10 +44,21 @@ class Function:
     of_scalar: Staged
 
     def __call__(self, values: Float[Array, " n"]) -> Float[Array, " n"]:
-        # Many maps have an infinite slope at 0, which would turn a derivative of 0 into NaN.
+        # Many maps have an infinite slope at 0, which would turn a derivative of 0 into NaN. So
+        # there the value is exact, and its derivatives in the parameters come from just above.
+        above = self.of_scalar(jnp.full((), jnp.finfo(values.dtype).tiny ** 0.25, values.dtype))
+        at_zero = lax.stop_gradient(self.of_scalar(jnp.zeros((), values.dtype)))
+        at_zero += jnp.where(jnp.isfinite(above), above - lax.stop_gradient(above), 0)
         zero = values == 0
-        elsewhere = jax.vmap(self.of_scalar)(jnp.where(zero, 0.5, values))
-        return jnp.where(zero, self.of_scalar(jnp.zeros((), values.dtype)), elsewhere)
+        return jnp.where(zero, at_zero, jax.vmap(self.of_scalar)(jnp.where(zero, 0.5, values)))
+
+    def varies(self) -> Bool[Array, ""]:
+        """False for a map such as softmax, which is constant when it is given one entry at a time.
+
+        A Module passes, since training may flatten it for a while.
+        """
+        low, middle, high = self(jnp.array([2**-20, 0.5, 2**20], default_float()))
+        return (low != middle) | (middle != high) | bool(self.of_scalar.parameters)
 
     def mass_lost_to_underflow(self, scores: Float[Array, " n"], counted: Array) -> Array:
         """A bound on the total of the scores that the map sends to 0 only by underflow."""

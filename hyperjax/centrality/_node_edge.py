@@ -1,6 +1,6 @@
 """Node and edge centrality."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -87,6 +87,8 @@ def _starting_scores(init: Any, h: Hypergraph) -> Any:
         if init.node_names != h.node_names:
             raise ValueError("init is a result for other nodes, or for the same in another order")
         init = init.nodes
+    elif isinstance(init, Mapping):
+        raise TypeError("init must be a result, or an array in the order of h.node_names")
     init = jnp.asarray(init) if is_traced(init) else np.asarray(init, float)
     if init.shape != (h.num_nodes,):
         raise ValueError(
@@ -109,12 +111,23 @@ def _diagnose(h: Hypergraph, status: Status, notes: Notes) -> str | None:
             raise ValueError(
                 f"every {kind} has weight 0 in {default_float()}, so nothing can score"
             )
+    if status == Status.INVALID_INPUT:
+        raise ValueError(
+            f"a map is constant, or an exponent is out of the range of {default_float()}. "
+            "Maps must increase, and act on each entry alone."
+        )
+    if status == Status.NOT_FINITE:
+        return (
+            "the scores became NaN, infinite or all 0. Check that each map is defined, nonnegative "
+            f"and within the range of {default_float()} on the values that it gets, and that some "
+            "edge of weight above 0 has a member of weight above 0."
+        )
     if status == Status.UNDERFLOW:
         return (
             f"f or phi underflows {default_float()} on scores that matter. Give a power as its "
             'exponent, which has no such limit, or use jax.config.update("jax_enable_x64", True).'
         )
-    if status == Status.NOT_FINITE or notes.rivals <= 1:
+    if notes.rivals <= 1:
         return None
     how = "tie for" if status == Status.TIE else "are too close to tell apart, and may tie for"
     return (

@@ -22,8 +22,10 @@ from hyperjax.centrality._maps import Exp, Function, Log, Power
 from hyperjax.centrality._opening import Opening, begin_opening, continue_opening, damp
 from hyperjax.networks._kernels import incident_sum
 from hyperjax.solvers._iteration import least_score
-from hyperjax.solvers._problem import Advice, Vector
+from hyperjax.solvers._problem import Advice, Progress, Vector
 from hyperjax.solvers._status import RUNNING, Status
+
+_WARM_PATIENCE = 32  # steps
 
 
 class Carry(NamedTuple):
@@ -53,6 +55,8 @@ class Route(Equations):
     def amplification(self) -> Array | float:
         """y is a power γδ of x, or under log-exp a product of a few of its entries."""
         maps = self.maps
+        if isinstance(maps.phi, Log):
+            return 2.5 * jnp.maximum(self.h.node_weights.extent[1], 1)
         return jnp.maximum(scale_degree(maps.phi, maps.psi), 1) if maps.all_powers else 2.5
 
     def start(self, tol: Array, max_iter: Array) -> tuple[Vector, Carry]:
@@ -66,11 +70,9 @@ class Route(Equations):
         sweep = Sweep(jnp.zeros(self.h.edges.capacity, x.dtype), zero, zero)
         return x, Carry(sweep, contest, opening)
 
-    def advance(
-        self, x: Vector, carry: Carry, steps: Array, residual: Array
-    ) -> tuple[Vector, Carry, Advice]:
-        h, maps, contest = self.h, self.maps, carry.contest
-        opening = continue_opening(carry.opening, steps, residual)
+    def advance(self, x: Vector, carry: Carry, progress: Progress) -> tuple[Vector, Carry, Advice]:
+        h, maps, contest, steps = self.h, self.maps, carry.contest, progress.steps
+        opening = continue_opening(carry.opening, steps, progress.residual)
 
         def general(last: tuple[Vector, Sweep]) -> tuple[Vector, Sweep]:
             x, sweep = last
@@ -98,10 +100,15 @@ class Route(Equations):
 
         image, top = top_at_zero(image, h.real_nodes & contest.alive)
         sweep = sweep._replace(x_offset=sweep.x_offset + top)
+        # A warm start can leave the right scores tiny, and climbing slowly. Then start afresh.
+        on_trial = ~self.cold & maps.unique & (steps // 2 == _WARM_PATIENCE // 2)
+        misled = on_trial & (steps % 2 == 1) & (progress.growth > 1000 * progress.residual)
+        image = jnp.where(misled & (image > -jnp.inf), 0, image)
         status = jnp.where(contest.tied, Status.TIE, RUNNING)
         advice = Advice(
-            may_accelerate=~opening.active,
+            may_accelerate=~opening.active & ~on_trial,
             may_stop=~opening.active & (carry.contest.rivals <= 1),
+            even_start=self.cold,
             unseen_step=self._step_of_y(x, image),
             status=jnp.where(self._valid, status, Status.INVALID_INPUT),
         )
@@ -135,22 +142,25 @@ class Route(Equations):
         return incident_sum(self.h.node_weights.values * jnp.exp(x), self.h.nodes, self.h.edges)
 
     def _step_of_y(self, x: Vector, image: Vector) -> Array | float:
-        """About how far y moves, if it takes a root of x and so depends on x's small entries."""
-        _, _, phi, psi = self.maps
+        """About how far y moves. Roots and uneven weights make it depend on x's small entries."""
+        h, (_, _, phi, psi) = self.h, self.maps
         if isinstance(phi, Log) and isinstance(psi, Exp):
             return 0.0
-        degree, root = jnp.array(1.0), jnp.array(0.5)  # a guess, for maps with no exponents
+        gamma, delta = jnp.array(0.5), jnp.array(1.0)  # a guess, for maps with no exponents
         if isinstance(phi, Power) and isinstance(psi, Power):
-            degree = phi.exponent * psi.exponent
-            root = jnp.minimum(degree, phi.exponent)
+            gamma, delta = phi.exponent, psi.exponent
+        root = jnp.minimum(delta, 1)
 
         def measure() -> Array:
-            weights = jnp.where(x > -jnp.inf, jnp.exp(root * image), 0)
-            moves = jnp.where(weights > 0, weights * abs(image - x), 0)
-            moved, total = reduce_together(sums=[moves, weights])
-            return degree * moved / total
+            terms = jnp.log(h.node_weights.values / h.node_weights.extent[1]) + gamma * image
+            shares = jnp.where(x > -jnp.inf, h.edge_counts * jnp.exp(root * terms), 0)
+            moves = jnp.where(shares > 0, shares * abs(image - x), 0)
+            moved, total = reduce_together(sums=[moves, shares])
+            return jnp.where(total > 0, gamma * delta * moved / total, 0)
 
-        return only_if(root < 0.99, measure, jnp.zeros((), x.dtype))
+        (node_low, node_high), (edge_low, edge_high) = h.node_weights.extent, h.edge_weights.extent
+        uneven = (node_high > 2 * node_low) | (edge_high > 8 * edge_low)
+        return only_if(uneven | (gamma * root < 0.99), measure, jnp.zeros((), x.dtype))
 
     @property
     def _linear(self) -> Bool[Array, ""]:
@@ -164,4 +174,5 @@ class Route(Equations):
     def _valid(self) -> Bool[Array, ""]:
         numbers = [self.h.node_weights.extent[1], self.h.edge_weights.extent[1]]
         checks = [(each > 0) & (each < jnp.inf) for each in numbers + self.maps.exponents]
+        checks += [each.varies() for each in self.maps if isinstance(each, Function)]
         return reduce(operator.and_, checks)

@@ -1,6 +1,5 @@
 """The hypergraph that users hold."""
 
-import itertools
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,9 +10,10 @@ import numpy as np
 import scipy.sparse as sp
 from jaxtyping import Array, ArrayLike, Float, Int
 
-from hyperjax._arrays import default_float, is_traced, pad, to_device, trim
+from hyperjax._arrays import default_float, is_traced, pad, refuse_tracers, to_device, trim
 from hyperjax.networks._components import host_components
 from hyperjax.networks._duplicates import first_copies
+from hyperjax.networks._edges import flatten
 from hyperjax.networks._incidences import Incidences, incidence_matrix
 from hyperjax.networks._kernels import incident_sum
 from hyperjax.networks._names import Names, encode, encode_in_order
@@ -46,6 +46,11 @@ class Hypergraph:
     node_names: Names = field(metadata={"static": True})
     edge_names: Names = field(metadata={"static": True})
 
+    def __new__(cls, *fields: Any, **named: Any) -> "Hypergraph":
+        if len(fields) == 1:
+            raise TypeError("build a hypergraph with Hypergraph.from_edges(edges)")
+        return super().__new__(cls)
+
     @classmethod
     def from_edges(
         cls,
@@ -65,11 +70,10 @@ class Hypergraph:
                 included. By default integers are sorted, and other names come as they appear.
             node_weights: Like `weights`, for the nodes.
         """
-        members, sizes = _flatten(list(edges.values()) if isinstance(edges, Mapping) else edges)
-        labels = list(edges) if isinstance(edges, Mapping) else range(len(sizes))
+        labels, members, sizes = flatten(edges)
         edge_names, order = encode(labels, "edge")
         if len(sizes) and sizes.min() == 0:
-            raise ValueError(f"edge {labels[sizes.argmin()]!r} is empty: an edge needs a member")
+            raise ValueError(f"edge {labels[int(sizes.argmin())]!r} is empty: it needs a member")
         node_names, codes = encode_in_order(members, nodes, "node")
         owners = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
         matrix = incidence_matrix(codes, owners, len(node_names), len(sizes))
@@ -209,7 +213,7 @@ class Hypergraph:
 
     @cached_property
     def _matrix(self) -> sp.csc_array:
-        _refuse_tracers(self.incidences)
+        refuse_tracers(self.incidences)
         return self.incidences.to_matrix(self.num_nodes, self.num_edges)
 
     def _weighted(self) -> Weighted:
@@ -222,7 +226,7 @@ class Hypergraph:
         return view
 
     def _host_weights(self) -> tuple[np.ndarray, np.ndarray]:
-        _refuse_tracers(self)
+        refuse_tracers(self)
         return np.asarray(self.edge_weights), np.asarray(self.node_weights)
 
     def _select(self, nodes: Any, edges: np.ndarray, weights: np.ndarray) -> "Hypergraph":
@@ -232,40 +236,4 @@ class Hypergraph:
             self.edge_names[edges],
             weights[edges],
             self._host_weights()[1][nodes],
-        )
-
-
-def _flatten(edges: Any) -> tuple[Any, np.ndarray]:
-    """The members of all the edges in one column, and the length of each edge."""
-    if getattr(edges, "ndim", None) == 2:
-        _refuse_tracers(edges)
-        rows = np.asarray(edges)
-        return rows.ravel(), np.full(len(rows), rows.shape[1])
-    if isinstance(edges, str | bytes) or not np.iterable(edges):
-        raise TypeError(
-            f"expected a list of edges, but got {edges!r}; for a file, use read_hypergraph"
-        )
-    edges = list(edges)
-    if not set(map(type, edges)) <= {list, tuple, set, frozenset}:
-        edges = [_as_members(edge, position) for position, edge in enumerate(edges)]
-    sizes = np.fromiter(map(len, edges), np.int64, len(edges))
-    return list(itertools.chain.from_iterable(edges)), sizes
-
-
-def _as_members(edge: Any, position: int) -> list[Any]:
-    if isinstance(edge, str | bytes) or not np.iterable(edge):
-        raise TypeError(
-            f"an edge is a collection of node names, but the one at position {position} is {edge!r}"
-        )
-    if hasattr(edge, "tolist"):
-        _refuse_tracers(edge)
-        return edge.tolist()
-    return list(edge)
-
-
-def _refuse_tracers(tree: Any) -> None:
-    if is_traced(tree):
-        raise TypeError(
-            "a hypergraph's structure is built, read and changed on the host: do that outside "
-            "jit, grad and vmap, and use with_weights inside them"
         )

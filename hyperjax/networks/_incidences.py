@@ -52,17 +52,19 @@ class Incidences(NamedTuple):
     nodes: Side
     edges: Side
     components: Int[Array, " nodes"]  # one node of each node's component, whatever the weights
+    edge_counts: Int[Array, " nodes"]
 
     @classmethod
     def from_matrix(cls, matrix: sp.csc_array) -> "Incidences":
         """From the n × m incidence matrix, in canonical form."""
         components = host_components(matrix)
         by_node = matrix.tocsr()
-        node_shape, edge_shape = _shapes(np.diff(by_node.indptr), np.diff(matrix.indptr))
+        counts = np.diff(by_node.indptr).astype(np.int32)
+        node_shape, edge_shape = _shapes(counts, np.diff(matrix.indptr))
         nodes = _side(by_node, node_shape, blank=edge_shape.capacity - 1)
         del by_node
         edges = _side(matrix, edge_shape, blank=node_shape.capacity - 1)
-        return cls(nodes, edges, pad(components, nodes.capacity))
+        return cls(nodes, edges, pad(components, nodes.capacity), pad(counts, nodes.capacity))
 
     def to_matrix(self, num_nodes: int, num_edges: int) -> sp.csc_array:
         head, chunks, owner = (np.asarray(table).T for table in self.edges[:3])

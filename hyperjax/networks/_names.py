@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from hyperjax._arrays import is_traced
+from hyperjax._arrays import refuse_tracers
+
+_NUMPY = np.number, np.str_, np.bool_  # scalars that stand for Python's own
 
 
 class Names(Sequence[Any]):
@@ -66,7 +68,11 @@ class Names(Sequence[Any]):
     def _positions(self) -> dict[Any, int]:
         return dict(zip(self, range(len(self)), strict=True))
 
-    def position(self, name: Hashable, kind: str) -> int:
+    def position(self, name: Any, kind: str) -> int:
+        if not isinstance(name, Hashable) and getattr(name, "shape", None) == ():
+            name = name.item()
+        if not isinstance(name, Hashable):
+            raise TypeError(f"expected the name of one {kind}, but got {name!r}")
         try:
             return self._positions[name]
         except KeyError:
@@ -121,14 +127,13 @@ def _locate(wanted: Names, names: Names) -> np.ndarray:
 
 def _as_column(column: Any, kind: str) -> np.ndarray | list[Any]:
     """An integer array where that is what the user has, and otherwise a list."""
-    if hasattr(column, "__array__") and is_traced(column):
-        raise TypeError("a hypergraph is built on the host: build it outside jit, grad and vmap")
     if isinstance(column, str | bytes):
         raise TypeError(f"expected a sequence of {kind} names, but got the string {column!r}")
     if isinstance(column, range):
         return np.arange(column.start, column.stop, column.step)
     if not hasattr(column, "__array__"):
         return list(column)
+    refuse_tracers(column)
     values = np.asarray(column)
     if values.ndim != 1:
         raise ValueError(f"{kind} names must be one-dimensional, but have shape {values.shape}")
@@ -140,20 +145,17 @@ def _as_column(column: Any, kind: str) -> np.ndarray | list[Any]:
 
 def _as_array(distinct: list[Any], kind: str) -> np.ndarray:
     types = set(map(type, distinct))
-    if any(issubclass(each, np.number | np.str_) for each in types):
-        distinct = [n.item() if isinstance(n, np.number | np.str_) else n for n in distinct]
+    if any(issubclass(each, _NUMPY) for each in types):
+        distinct = [name.item() if isinstance(name, _NUMPY) else name for name in distinct]
         types = set(map(type, distinct))
     if types <= {int} and all(abs(end(distinct, default=0)) < 2**63 for end in (min, max)):
         return np.array(distinct, np.int64)
     if not types <= {int, str}:
         for name in distinct:
-            # NaN, and pandas' NA and NaT, differ from themselves.
-            if name is None or (name == name) not in _TRUE:
+            # NaN and NaT differ from themselves, and pandas' NA will not say.
+            if name is None or str(name == name) != "True":
                 raise ValueError(f"a {kind} name is missing ({name!r}): drop or fill such entries")
     return np.fromiter(distinct, object, len(distinct))
-
-
-_TRUE = frozenset([True])
 
 
 def _encode_integers(values: np.ndarray) -> tuple[Names, np.ndarray]:

@@ -13,7 +13,7 @@ from hyperjax.networks._components import host_components
 from hyperjax.networks._incidences import Incidences, Side
 from hyperjax.networks._kernels import incident_max
 from hyperjax.networks._log_sum import Weights
-from hyperjax.networks._weights import usable
+from hyperjax.networks._weights import check_length, usable
 
 if TYPE_CHECKING:
     from hyperjax.networks._hypergraph import Hypergraph
@@ -27,6 +27,7 @@ class Weighted(NamedTuple):
     node_weights: Weights
     edge_weights: Weights
     components: Int[Array, " n"]  # a node or an edge of weight 0 joins nothing
+    edge_counts: Int[Array, " n"]  # of each node, whatever the weights
     counts: Int[Array, "2"]  # of nodes, and of components
 
     @property
@@ -41,6 +42,8 @@ class Weighted(NamedTuple):
 def weighted(h: "Hypergraph") -> Weighted:
     """Whatever is concrete is worked out on the host, which keeps it out of the compiled solve."""
     sides = h.incidences
+    check_length(h.edge_weights, h.edge_names, "edge")  # a pytree operation may have changed it
+    check_length(h.node_weights, h.node_names, "node")
     nodes, edges = concrete(h.node_weights), concrete(h.edge_weights)
     node_weights = _summarise(h.node_weights, nodes, sides.nodes)
     edge_weights = _summarise(h.edge_weights, edges, sides.edges)
@@ -56,7 +59,9 @@ def weighted(h: "Hypergraph") -> Weighted:
     xp: Any = jnp if is_traced(labels) else np
     num_components = xp.sum(xp.asarray(labels)[: h.num_nodes] == xp.arange(h.num_nodes))
     counts = _placed(xp.asarray([h.num_nodes, num_components], np.int32))
-    return Weighted(sides.nodes, sides.edges, node_weights, edge_weights, labels, counts)
+    return Weighted(
+        sides.nodes, sides.edges, node_weights, edge_weights, labels, sides.edge_counts, counts
+    )
 
 
 def _summarise(weights: Any, known: np.ndarray | None, side: Side) -> Weights:

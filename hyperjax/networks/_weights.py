@@ -1,6 +1,6 @@
 """Checking the weights that users give."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, ValuesView
 from typing import Any
 
 import jax.numpy as jnp
@@ -17,21 +17,32 @@ def as_weights(weights: Any, names: Names, kind: str, current: Array | None = No
     `weights` is an array or a mapping from names. Whatever it leaves out keeps its `current`
     weight, or else has weight 1.
     """
+    if hasattr(weights, "iloc") and weights.ndim == 1:
+        weights = _from_series(weights, names, kind)
+    if weights is None and current is not None:
+        return current
     if weights is None or isinstance(weights, Mapping):
-        if current is None:
-            current = to_device(np.ones(len(names), default_float()))
-        if not weights:
-            return current
-        positions = np.array([names.position(name, kind) for name in weights])
-        weights = jnp.asarray(current).at[positions].set(_as_floats(list(weights.values()), kind))
+        changes = weights or {}
+        positions = np.array([names.position(name, kind) for name in changes], np.int32)
+        new = _as_floats(list(changes.values()), kind)
+        old = np.ones(len(names)) if current is None else current
+        if is_traced(old, new):
+            weights = jnp.asarray(old).at[positions].set(new)
+        else:
+            weights = np.array(old)
+            weights[positions] = new
     values = _as_floats(weights, kind)
-    if values.shape != (len(names),):
-        raise ValueError(
-            f"expected {len(names):,} {kind} weights, one for each {kind}, "
-            f"but got an array of shape {values.shape}"
-        )
+    check_length(values, names, kind)
     check_weights(values, names, kind)
     return values if is_traced(values) else to_device(values)
+
+
+def check_length(weights: Any, names: Names, kind: str) -> None:
+    if weights.shape != (len(names),):
+        raise ValueError(
+            f"expected {len(names):,} {kind} weights, one for each {kind}, "
+            f"but got an array of shape {weights.shape}"
+        )
 
 
 def check_weights(weights: Any, names: Names, kind: str) -> None:
@@ -51,7 +62,22 @@ def usable(weights: Any) -> Any:
     return (weights >= 0) & (weights < np.inf)
 
 
+def _from_series(series: Any, names: Names, kind: str) -> Any:
+    """A pandas index of integers may hold names, or only the row numbers of some table."""
+    index = series.index.tolist()
+    if index == names or index == list(range(len(index))):
+        return series.to_numpy()
+    if series.index.dtype.kind in "iu" or not series.index.is_unique:
+        raise ValueError(
+            f"the index of the {kind} weights is not the {kind} names in order: pass "
+            "weights.to_dict() to match them by name, or weights.to_numpy() by position"
+        )
+    return series.to_dict()
+
+
 def _as_floats(weights: Any, kind: str) -> Any:
+    if isinstance(weights, Iterator | ValuesView):
+        weights = list(weights)
     if is_traced(weights):
         return jnp.asarray(weights, default_float())
     values = np.asarray(weights)

@@ -55,12 +55,12 @@ def drive(solver: Solver) -> Any:
     return result
 
 
-def loop(solver: Solver, state: Any, until: Any = _UNLIMITED) -> Any:
-    return lax.while_loop(lambda s: (s.status == RUNNING) & (s.steps < until), solver.step, state)
-
-
 @partial(jax.jit, donate_argnames="state")
 def _run(solver: Solver, state: Any, until: Any) -> tuple[Any, Any]:
     solver = solver.prepared()
-    state = loop(solver, solver.start() if state is None else state, until)
+    state = lax.while_loop(
+        lambda state: (state.status == RUNNING) & (state.steps < until),
+        solver.step,
+        solver.start() if state is None else state,
+    )
     return state, solver.result(state)

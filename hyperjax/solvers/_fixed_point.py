@@ -40,7 +40,9 @@ def fixed_point(
     max_iter: ArrayLike = MAX_ITER,
     throw: bool = True,
 ) -> Solution:
-    """Solve x = step(x, args): the limit of repeating `step`, with Anderson acceleration.
+    """Solve x = step(x, args), by repeating `step` with guarded Anderson acceleration.
+
+    Where there are several fixed points, start well inside the basin of the one that you want.
 
     The solution is differentiable, forward and reverse and to second order, in `args` and in
     whatever `step` closes over. Its derivatives come from the implicit function theorem, so their

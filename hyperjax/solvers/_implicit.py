@@ -6,7 +6,7 @@ depend on the number of steps.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -16,11 +16,9 @@ from jax import lax
 from jax.custom_derivatives import SymbolicZero
 from jaxtyping import Array
 
-from hyperjax.solvers._driver import loop
-from hyperjax.solvers._iteration import Iteration
+from hyperjax.solvers._iteration import Iteration, State
 from hyperjax.solvers._problem import Problem, Vector
-from hyperjax.solvers._settings import default_tol
-from hyperjax.solvers._status import Status
+from hyperjax.solvers._status import RUNNING, Status
 
 
 def differentiable(iteration: Iteration, solution: Vector, answer: Any) -> Any:
@@ -41,7 +39,7 @@ def _jvp(primals: tuple[Any, ...], tangents: tuple[Any, ...]) -> tuple[Any, Any]
     moving = {
         position: tangent
         for position, tangent in enumerate(jax.tree.leaves(tangents[0]))
-        if not isinstance(tangent, SymbolicZero) and tangent.dtype != jax.dtypes.float0
+        if not isinstance(tangent, SymbolicZero) and jax.typeof(tangent).dtype != jax.dtypes.float0
     }
     return (offset, answer), _tangents(iteration, solution, offset, moving)
 
@@ -115,7 +113,14 @@ def _solve_linear(
     scale = jnp.sum(jnp.abs(b if weights is None else b * weights))
     scale = jnp.where(scale == 0, 1, scale)
     iteration = Iteration(_Linear(matvec, b / scale, memory), tol, max_iter, weights)
-    state = loop(iteration, iteration.start())
-    # A tolerance that the solution only just met can be out of reach for its derivative.
-    near = (state.status == Status.STALLED) & (state.estimate.error <= 10 * default_tol(b.dtype))
+
+    # A tolerance that the solution only just met can be out of reach for its derivative. So a long
+    # or stalled solve settles for what the precision allows.
+    attainable = jnp.maximum(tol, 1e4 * jnp.finfo(b.dtype).eps)
+
+    def step(state: State) -> State:
+        return replace(iteration, tol=jnp.where(state.steps < 100, tol, attainable)).step(state)
+
+    state = lax.while_loop(lambda state: state.status == RUNNING, step, iteration.start())
+    near = (state.status == Status.STALLED) & (state.estimate.error <= attainable)
     return state.image * jnp.where((state.status == Status.CONVERGED) | near, scale, jnp.nan)

@@ -1,7 +1,7 @@
 """The fixed-point iteration, as a state and a pure step.
 
 Acceleration finds any zero of the residual, unstable fixed points included, and can diverge.
-Four guards keep it to the limit of the plain iteration:
+Four guards hold it to the course of the plain iteration:
 
 - It never moves against the residual, as it would on its way to an unstable point.
 - A step that makes the residual much larger, for the distance that it covers, is taken back.
@@ -20,13 +20,12 @@ from jaxtyping import Array
 from hyperjax._arrays import reduce_together
 from hyperjax.solvers._anderson import History, empty_history, extrapolate
 from hyperjax.solvers._estimate import Estimate, first_estimate, update_estimate
-from hyperjax.solvers._problem import Problem, Vector
+from hyperjax.solvers._problem import Problem, Progress, Vector
 from hyperjax.solvers._status import RUNNING, Status
 
 _LARGEST_RISE = 2  # of the residual, in an accelerated step
 _SHARE_OF_STRIDE = 0.1  # a long leap in a slow direction may leave this much behind, to be undone
 _LARGEST_LOG_CORRECTION = 2
-_GROWTH = 1e-3  # per step: an entry that grows faster has not settled
 
 
 class Report(NamedTuple):
@@ -41,6 +40,7 @@ class State(NamedTuple):
     image: Vector  # the map's last value
     residual: Vector
     length: Array  # of `residual`; infinite at the start, and after a step that was taken back
+    growth: Array  # the greatest rise of a logarithm in the last step
     stride: Array  # from the iterate before to `x`
     anchor: Vector  # the image when the open window began
     history: History  # empty unless `x` is an extrapolation
@@ -75,6 +75,7 @@ class Iteration:
             image=x,
             residual=jnp.zeros_like(x),
             length=jnp.full((), jnp.inf, x.dtype),
+            growth=jnp.zeros((), x.dtype),
             stride=jnp.zeros((), x.dtype),
             anchor=jnp.zeros_like(x),
             history=empty_history(self.problem.memory, x),
@@ -84,7 +85,9 @@ class Iteration:
         )
 
     def step(self, old: State) -> State:
-        image, carry, advice = self.problem.advance(old.x, old.carry, old.steps, old.length)
+        image, carry, advice = self.problem.advance(
+            old.x, old.carry, Progress(old.steps, old.length, old.growth)
+        )
         steps = old.steps + 1
         point = self._measure(image)
         residual = point - self._measure(old.x)
@@ -123,7 +126,9 @@ class Iteration:
         accelerate = counts & (estimate.window == 0) & (alignment > 0)
         accelerate &= steps + 1 < self.max_iter  # the last step could not be taken back
 
-        settled = advice.may_stop & (growth <= jnp.maximum(_GROWTH, self.tol))
+        still = growth <= jnp.maximum(self.tol / 2, max(1e-6, 400 * jnp.finfo(growth.dtype).eps))
+        fading = advice.even_start & (growth <= jnp.minimum(old.growth / 3, 1e-3))
+        settled = advice.may_stop & (still | fading)
         status = jnp.where(steps >= self.max_iter, _code(Status.MAX_ITER), RUNNING)
         status = jnp.where(stalled, _code(Status.STALLED), status)
         status = jnp.where(settled & (estimate.error <= tol), _code(Status.CONVERGED), status)
@@ -136,6 +141,7 @@ class Iteration:
             image=image,
             residual=residual,
             length=length,
+            growth=growth,
             stride=jnp.where(accelerate, reach / size, length),
             anchor=jnp.where(old.estimate.window == 0, point, old.anchor),
             history=history._replace(length=jnp.where(accelerate, history.length, 0)),

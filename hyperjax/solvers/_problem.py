@@ -9,11 +9,18 @@ from hyperjax.solvers._status import RUNNING
 Vector = Float[Array, " n"]
 
 
+class Progress(NamedTuple):
+    steps: Array  # taken so far
+    residual: Array  # the length of the last one
+    growth: Array  # on logarithms, the greatest rise in it
+
+
 class Advice(NamedTuple):
     """What a problem may tell the solver about the step that it has just taken."""
 
     may_accelerate: Array | bool = True
     may_stop: Array | bool = True
+    even_start: Array | bool = False  # so a tiny entry's fading growth hides no steadier one
     unseen_step: Array | float = 0.0  # how far the answer moved, if the norm on x may miss that
     status: Array | int = RUNNING  # anything else ends the solve
 
@@ -50,10 +57,8 @@ class Problem:
         """The next iterate, and the answer that it gives if x is the fixed point."""
         raise NotImplementedError
 
-    def advance(
-        self, x: Vector, carry: Any, steps: Array, residual: Array
-    ) -> tuple[Vector, Any, Advice]:
-        """The next iterate, given the number of steps so far and the length of the last one."""
+    def advance(self, x: Vector, carry: Any, progress: Progress) -> tuple[Vector, Any, Advice]:
+        """The next iterate, the next carry, and advice for the solver."""
         return self.step(x)[0], carry, Advice()
 
     def answer(self, x: Vector, image: Vector, carry: Any) -> Any:

@@ -10,14 +10,12 @@ from hyperjax._arrays import is_traced, scalar
 MAX_ITER = 20_000
 
 
-def default_tol(dtype: Any) -> float:
-    return 1e-7 if dtype == np.float64 else 1e-4
-
-
 def check_settings(tol: Any, max_iter: Any, dtype: Any) -> tuple[Any, Any]:
     """`tol` and `max_iter` as scalars of fixed types, so that no value of theirs recompiles."""
     if tol is None:
-        tol = default_tol(dtype)
+        tol = 1e-7 if dtype == np.float64 else 1e-4
+    if max_iter is None:
+        max_iter = MAX_ITER
     if is_traced(tol, max_iter):
         return jnp.asarray(tol, dtype), jnp.asarray(max_iter, np.int32)
     if not 0 <= float(tol) < np.inf:

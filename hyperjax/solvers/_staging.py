@@ -5,7 +5,7 @@ answer, and each fresh lambda would compile again. Here a function is traced on 
 by the program that it traces to. The arrays that it closes over become leaves, with derivatives.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,11 +19,12 @@ from hyperjax._arrays import default_float
 
 
 class _Program:
-    """A jaxpr that equals any other with the same operations and built-in constants."""
+    """A jaxpr that equals any other with the same operations, constants and derivative rules."""
 
     def __init__(self, jaxpr: Jaxpr, outputs: Any) -> None:
         self.jaxpr, self.outputs = jaxpr, outputs
-        self._key = (str(jaxpr), outputs, *_built_in_constants(jaxpr))
+        text = str(jaxpr)
+        self._key = (text, outputs, *_left_out(jaxpr), *_custom_rules(jaxpr, text))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, _Program) and self._key == other._key
@@ -73,16 +74,44 @@ def _as_array(leaf: Any) -> Any:
     return np.asarray(leaf, default_float()) if isinstance(leaf, float) else leaf
 
 
-def _built_in_constants(jaxpr: Any) -> Iterator[bytes]:
-    """The values that a jaxpr's text may leave out: literals, and the constants of inner jits."""
+def _left_out(jaxpr: Any) -> Iterator[Hashable]:
+    """What a jaxpr's text may leave out: literals, callbacks, and the constants of inner jits."""
     atoms = [*jaxpr.outvars, *(atom for equation in jaxpr.eqns for atom in equation.invars)]
     yield from (_bytes(atom.val) for atom in atoms if isinstance(atom, Literal))
     for equation in jaxpr.eqns:
+        if "callback" in equation.params:
+            yield equation.params["callback"]
         for value in equation.params.values():
             for inner in value if isinstance(value, tuple) else (value,):
                 if hasattr(inner, "eqns"):
-                    yield from map(_bytes, getattr(inner, "consts", ()))
-                    yield from _built_in_constants(getattr(inner, "jaxpr", inner))
+                    yield from _closed(inner)
+
+
+def _closed(jaxpr: Any) -> Iterator[Hashable]:
+    yield from map(_bytes, getattr(jaxpr, "consts", ()))
+    yield from _left_out(getattr(jaxpr, "jaxpr", jaxpr))
+
+
+def _custom_rules(jaxpr: Any, text: str) -> tuple[Hashable, ...]:
+    """The text only names a custom derivative, so it is known by what it traces to in turn."""
+    if "custom_jvp" not in text and "custom_vjp" not in text:
+        return ()
+
+    def derivative(*inputs: Any) -> Any:
+        count = len(jaxpr.constvars)
+        outputs, pull_back = jax.vjp(
+            lambda *inputs: jax.core.eval_jaxpr(jaxpr, inputs[:count], *inputs[count:]), *inputs
+        )
+        return pull_back(outputs)
+
+    variables = [*jaxpr.constvars, *jaxpr.invars]
+    try:
+        rules = jax.make_jaxpr(derivative)(
+            *(jax.ShapeDtypeStruct(v.aval.shape, v.aval.dtype) for v in variables)
+        )
+        return str(rules), *_closed(rules)
+    except (TypeError, ValueError, NotImplementedError):
+        return (object(),)  # it cannot be known, so it equals no other
 
 
 def _bytes(value: Any) -> bytes:

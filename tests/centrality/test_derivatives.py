@@ -122,6 +122,32 @@ def test_forward_mode_and_second_order(model, x64):
     np.testing.assert_allclose(curvature, expected, rtol=1e-5)
 
 
+def test_a_map_with_an_infinite_slope_in_its_parameter_at_0():
+    h = weighted_example()
+
+    def as_map(a):
+        return node_edge(h, "log-exp", phi=lambda t: a * jnp.log(t))[0]
+
+    def as_weights(a):
+        return node_edge(h.with_weights(nodes=a * h.node_weights), "log-exp")[0]
+
+    expected = float(jax.grad(as_weights)(0.5))
+    assert jax.grad(as_map)(0.5) == pytest.approx(expected, rel=100 * promised())
+
+
+def test_a_badly_conditioned_gradient_in_float32(float32):
+    h = hj.Hypergraph.from_edges(path(150))
+    gradient = jax.grad(lambda w: node_edge(h.with_weights(w))[0])(h.edge_weights)
+    matrix = h.incidence_matrix().toarray()
+
+    def exact(weights):
+        x = np.linalg.eigh(matrix * weights @ matrix.T)[1][:, -1]
+        return x[0] / x.sum()
+
+    expected = central_difference(exact, np.ones(149), 1.0 * (np.arange(149) == 40))
+    assert gradient[40] == pytest.approx(expected, rel=0.01)
+
+
 def test_vmap_and_grad_in_either_order():
     h, batch = weighted_example(), jnp.array([0.5, 1.0])
 

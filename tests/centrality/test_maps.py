@@ -57,7 +57,7 @@ class Saturating(eqx.Module):
     half: float
 
     def __call__(self, t):
-        return jax.nn.softplus(t) * t / (t + self.half)
+        return jax.nn.relu(t) * t / (t + self.half)
 
 
 def test_a_modules_floats_and_fresh_lambdas_compile_nothing(compilations):
@@ -86,6 +86,7 @@ def test_a_function_that_underflows_is_an_error(float32):
         ({"phi": np.nan}, ValueError, "exponent of phi"),
         ({"psi": jnp.inf}, ValueError, "exponent of psi"),
         ({"f": lambda t: t**-1.0}, ValueError, "exponent of f"),
+        ({"f": jax.nn.softmax}, ValueError, "each entry alone"),
         ({"f": [1, 2]}, TypeError, "one real exponent"),
         ({"f": "log"}, TypeError, "one real exponent"),
         ({"f": lambda t: np.power(t, 2)}, TypeError, "jax.numpy"),

@@ -92,6 +92,11 @@ def test_hypergraphs_pass_through_jit_and_vmap():
     ("call", "error", "message"),
     [
         (lambda h: node_edge([[0, 1]]), TypeError, "from_edges"),
+        (
+            lambda h: node_edge(eqx.tree_at(lambda h: h.node_weights, h, jnp.ones(2))),
+            ValueError,
+            "expected 12 node weights",
+        ),
         (lambda h: node_edge(h, tol=-1), ValueError, "tol"),
         (lambda h: node_edge(h, max_iter=0), ValueError, "max_iter"),
         (lambda h: node_edge(h, init=[1, 2]), ValueError, "init needs 12 scores"),

@@ -197,6 +197,27 @@ def test_a_warm_start_saves_steps_and_cannot_mislead():
         assert_scores(node_edge(right, init=node_edge(left)), published(right, "linear")[0])
 
 
+@pytest.mark.parametrize("preset", ["linear", "max"])
+def test_a_warm_start_follows_the_lead_when_it_barely_changes_hands(preset):
+    h = Hypergraph.from_edges(path(30))
+    left, right = h.with_weights({0: 3.003, 28: 3}), h.with_weights({0: 3, 28: 3.003})
+    result = node_edge(right, preset, init=node_edge(left, preset))
+    assert_scores(result, node_edge(left, preset).nodes[::-1])
+
+
+@pytest.mark.parametrize(
+    ("edges", "weights", "node_weights"),
+    [
+        ([[0], [0, 1], [1, 2]], [1e5, 1e-3, 1], [1e-4, 1, 1]),
+        (path(3), [1e4, 1], [1e-3, 1e-3, 1]),
+        ([[0], [0, 1], *[[1]] * 150], [1, 1e-6] + [0.005] * 150, [1, 1]),
+    ],
+)
+def test_edge_scores_that_hang_on_small_node_scores(edges, weights, node_weights):
+    h = Hypergraph.from_edges(edges, weights, node_weights=node_weights)
+    assert_scores(node_edge(h), *published(h, "linear", tol=1e-14))
+
+
 def test_two_hubs_that_nearly_tie(x64):
     # Under max, little passes between the hubs, and plain steps would need about a million.
     edges = [[0, k] for k in range(2, 6)] + [[1, k] for k in range(6, 10)] + [[5, 10], [10, 6]]

@@ -66,6 +66,16 @@ def test_order_isolated_nodes_and_weights_by_name():
     assert h.edge_weights.tolist() == [2, 3]
 
 
+def test_pandas_indexes_are_respected():
+    h = Hypergraph.from_edges(pd.Series({"y": [0, 1], "x": [1, 2]}), pd.Series({"x": 1, "y": 9}))
+    assert (h.edge_names, h.degrees.tolist()) == (["y", "x"], [9, 10, 1])
+    assert h.with_weights(pd.Series([4, 5])).edge_weights.tolist() == [4, 5]
+    assert h.with_weights({"a": 6, "b": 7}.values()).edge_weights.tolist() == [6, 7]
+    assert h.node_index(jnp.argmax(h.degrees)) == 1
+    with pytest.raises(ValueError, match="to_dict"):
+        h.with_weights(nodes=pd.Series([1, 2, 3], index=[2, 1, 0]))
+
+
 def test_it_does_not_share_the_users_arrays():
     weights, nodes = np.ones(2, jnp.ones(1).dtype), np.array([3, 1, 2])
     h = Hypergraph.from_incidences(nodes, [0, 0, 1], weights, nodes=nodes)
@@ -116,6 +126,9 @@ def test_it_is_a_pytree_with_its_own_names():
         (lambda h: Hypergraph.from_edges([]), ValueError, "no edges"),
         (lambda h: Hypergraph.from_incidences([], []), ValueError, "no edges"),
         (lambda h: Hypergraph.from_edges([[1], []]), ValueError, "edge 1 is empty"),
+        (lambda h: Hypergraph(EDGES), TypeError, "from_edges"),
+        (lambda h: Hypergraph.from_edges(h.incidence_matrix()), TypeError, "nonzero"),
+        (lambda h: Hypergraph.from_edges(np.eye(3)), TypeError, "nonzero"),
         (lambda h: Hypergraph.from_edges(["ab"]), TypeError, "position 0 is 'ab'"),
         (lambda h: Hypergraph.from_edges([1, 2]), TypeError, "position 0 is 1"),
         (lambda h: Hypergraph.from_edges([[[1]]]), TypeError, "hashable"),

@@ -16,7 +16,7 @@ from tests.helpers import path, random_edges, weighted_example
 def test_sums_their_transposes_and_batches_are_products_with_h(num_edges):
     edges = [[0, *edge] for edge in random_edges(900, num_edges)] + [list(range(800))]
     h = hj.Hypergraph.from_edges(edges)
-    nodes, edges, _ = h.incidences
+    nodes, edges = h.incidences[:2]
     x = np.random.default_rng(0).integers(9, size=(2, nodes.capacity)).astype(float)
     expected = x[:, : h.num_nodes] @ h.incidence_matrix()
     back = jax.linear_transpose(lambda y: incident_sum(y, edges, nodes), jnp.ones(edges.capacity))

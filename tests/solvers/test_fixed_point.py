@@ -140,6 +140,26 @@ def test_functions_are_known_by_what_they_compute(compilations):
         assert solve(lambda x, _, inner=inner: inner(x)) == pytest.approx(2 * by, rel=1e-3)
 
 
+def test_derivative_rules_and_callbacks_tell_functions_apart():
+    for c in (3.0, 5.0):
+        backward, forward = jax.custom_vjp(lambda a: a), jax.custom_jvp(lambda a: a)
+        backward.defvjp(lambda a: (a, None), lambda _, ct, c=c: (c * ct,))
+        forward.defjvps(lambda tangent, *_, c=c: c * tangent)
+
+        def solve(a, shift):
+            return fixed_point(lambda x, a: x / 2 + shift(a), 0.0, a).value
+
+        def on_host(a, c=c):
+            return jax.pure_callback(lambda a: a * c, a, a)
+
+        results = [
+            jax.grad(solve)(1.0, backward),
+            jax.jvp(lambda a, shift=forward: solve(a, shift), (1.0,), (1.0,))[1],
+            solve(1.0, on_host),
+        ]
+        np.testing.assert_allclose(results, 2 * c, rtol=1e-3)
+
+
 def test_chunks_change_nothing(monkeypatch):
     args, _ = contraction(0, 0.99)
     whole = fixed_point(affine, np.zeros(30), args)

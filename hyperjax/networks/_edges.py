@@ -1,0 +1,49 @@
+"""Edges as users give them."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from hyperjax._arrays import refuse_tracers
+
+
+def flatten(edges: Any) -> tuple[Sequence[Any], Any, np.ndarray]:
+    """The edges' names, all their members in one column, and the length of each edge."""
+    is_series = hasattr(edges, "iloc") and edges.ndim == 1 and edges.index.is_unique
+    if is_series or isinstance(edges, Mapping):
+        pairs = list(edges.items())
+        return [name for name, _ in pairs], *flatten([edge for _, edge in pairs])[1:]
+    if getattr(edges, "ndim", None) == 2:
+        refuse_tracers(edges)
+        rows = np.asarray(edges)
+        if sp.issparse(edges) or (rows.shape[1] > 2 and _is_binary(rows)):
+            raise TypeError(
+                "this looks like an incidence matrix, and not like one edge's members a row: "
+                "use Hypergraph.from_incidences(*matrix.nonzero())"
+            )
+        return range(len(rows)), rows.ravel(), np.full(len(rows), rows.shape[1])
+    if isinstance(edges, str | bytes) or not np.iterable(edges):
+        raise TypeError(f"expected edges, but got {edges!r}; for a file, use read_hypergraph")
+    edges = list(edges)
+    if not set(map(type, edges)) <= {list, tuple, set, frozenset}:
+        edges = [_as_members(edge, position) for position, edge in enumerate(edges)]
+    sizes = np.fromiter(map(len, edges), np.int64, len(edges))
+    return range(len(edges)), list(itertools.chain.from_iterable(edges)), sizes
+
+
+def _is_binary(rows: np.ndarray) -> bool:
+    return rows.size > 0 and rows.dtype.kind in "biuf" and rows.min() >= 0 and rows.max() <= 1
+
+
+def _as_members(edge: Any, position: int) -> list[Any]:
+    if isinstance(edge, str | bytes) or not np.iterable(edge):
+        raise TypeError(
+            f"an edge is a collection of node names, but the one at position {position} is {edge!r}"
+        )
+    if hasattr(edge, "tolist"):
+        refuse_tracers(edge)
+        return edge.tolist()
+    return list(edge)
