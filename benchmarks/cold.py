@@ -1,6 +1,6 @@
 """What only a fresh process can show: the time of the first call, and the peak of memory.
 
-python -m benchmarks.cold
+python -m benchmarks.cold [NAME ...]
 """
 
 import multiprocessing
@@ -58,7 +58,7 @@ def bytes_per_incidence(preset: str, skew: float) -> float:
 
 def main() -> None:
     print(f"jax {jax.__version__}. First call, and its ratio to a first jitted loop of H(Hᵀx):")
-    for name in datasets.available():
+    for name in sys.argv[1:] or datasets.available():
         kinds = "loop", "linear", "log-exp", "closed over"
         runs = [[in_fresh_process(first_call, name, what) for what in kinds] for _ in range(3)]
         loop, *ours = map(statistics.median, zip(*runs, strict=True))

@@ -129,7 +129,11 @@ def main(names: list[str], with_xgi: bool) -> None:
     print(f"jax {jax.__version__} on {jax.devices()[0].device_kind}")
     print("Columns after ms are that call's time over hyperjax's.\n")
     print(table.to_string(float_format="%.1f", na_rep="-"))
-    print(f"\ngeometric mean, {rival}: {statistics.geometric_mean(table[rival].dropna()):.1f}")
+    ratios = table[rival].dropna()
+    real = ratios[ratios.index.get_level_values(0).isin(datasets.REAL)]
+    for which, some in ("all", ratios), ("real", real):
+        if len(some):
+            print(f"geometric mean, {rival}, {which} data: {statistics.geometric_mean(some):.1f}")
 
 
 if __name__ == "__main__":
