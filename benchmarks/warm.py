@@ -28,16 +28,13 @@ MOST_STEPS = 20_000
 def median_times(**calls: Callable[[], object]) -> dict[str, float]:
     """The median time of each call. They take turns, so that a slow spell affects them all."""
     times = {name: [] for name in calls}
-    began = time.perf_counter()
-    for turn in range(50):
+    for _ in range(3):
         for name, call in calls.items():
-            for _ in range(2 if turn == 0 or times[name][0] < 0.2 else 1):  # the first is cold
-                start = time.perf_counter()
+            time.sleep(0.2)  # threads of the call before, such as BLAS's, spin for a while
+            began = time.perf_counter()
+            while (start := time.perf_counter()) - began < 0.25:
                 jax.block_until_ready(call())
-                elapsed = time.perf_counter() - start
-            times[name].append(elapsed)
-        if turn >= 2 and time.perf_counter() - began > 4:
-            break
+                times[name].append(time.perf_counter() - start)
     return {name: statistics.median(each) for name, each in times.items()}
 
 
@@ -111,6 +108,7 @@ def gradient_cost(h: hj.Hypergraph, preset: str) -> float:
 
     args = h.edge_weights, h, jax.random.uniform(jax.random.key(0), (h.num_nodes,))
     value, both = jax.jit(loss), jax.jit(jax.value_and_grad(loss))
+    jax.block_until_ready((value(*args), both(*args)))
     times = median_times(value=partial(value, *args), both=partial(both, *args))
     return times["both"] / times["value"]
 
