@@ -33,13 +33,12 @@ def assert_matches_differences(function, gradient, parameters):
         moves = jax.tree.map(np.float64, unravel(direction.astype(flat.dtype)))
         with jax.enable_x64(True):
             start = jax.tree.map(np.float64, parameters)
-            # Weights of 0 cannot be lowered, so they stay.
-            moves = jax.tree.map(lambda a, d: d * (a != 0), start, moves)
+            # Each moves in proportion to its size, so weights of 0 stay.
+            moves = jax.tree.map(lambda a, d: d * a, start, moves)
             expected = central_difference(lambda p: float(function(p, tol=1e-13)), start, moves)
         slope = np.asarray(flat, float) @ np.concatenate([*map(np.ravel, jax.tree.leaves(moves))])
-        assert slope == pytest.approx(
-            expected, abs=allowed * np.linalg.norm(np.asarray(flat, float))
-        )
+        scale = np.linalg.norm(np.asarray(flat, float) * np.asarray(ravel_pytree(parameters)[0]))
+        assert slope == pytest.approx(expected, abs=allowed * scale)
 
 
 def named(*exponents):
