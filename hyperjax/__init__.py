@@ -1,8 +1,9 @@
-"""Differentiable centrality for hypergraphs, on JAX."""
+"""Differentiable centrality for hypergraphs and multiplex networks, on JAX."""
 
-from hyperjax import centrality, io, networks, solvers
-from hyperjax.io import read_hypergraph
-from hyperjax.networks import Hypergraph, sunflower
+from hyperjax import centrality, io, networks, projection, solvers
+from hyperjax.centrality import compare
+from hyperjax.io import read_hypergraph, read_multiplex
+from hyperjax.networks import Hypergraph, Multiplex, sunflower
 from hyperjax.solvers import ConvergenceError, Status
 
 __version__ = "0.1.0"
@@ -10,11 +11,15 @@ __version__ = "0.1.0"
 __all__ = [
     "ConvergenceError",
     "Hypergraph",
+    "Multiplex",
     "Status",
     "centrality",
+    "compare",
     "io",
     "networks",
+    "projection",
     "read_hypergraph",
+    "read_multiplex",
     "solvers",
     "sunflower",
 ]

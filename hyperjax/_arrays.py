@@ -28,7 +28,7 @@ def is_traced(*trees: Any) -> bool:
 def refuse_tracers(tree: Any) -> None:
     if is_traced(tree):
         raise TypeError(
-            "a hypergraph's structure is built, read and changed on the host: do that outside "
+            "a network's structure is built, read and changed on the host: do that outside "
             "jit, grad and vmap, and use with_weights inside them"
         )
 
@@ -41,11 +41,12 @@ def concrete(value: Any) -> np.ndarray | None:
 
 
 def pad(values: Any, length: int, dtype: Any = None) -> Array:
-    """With zeros at the end, up to `length`."""
+    """With zeros at the end of the last axis, up to `length`."""
+    *batch, given = values.shape
     if is_traced(values):
-        return jnp.pad(jnp.asarray(values, dtype), (0, length - len(values)))
-    padded = np.zeros(length, values.dtype if dtype is None else dtype)
-    padded[: len(values)] = np.asarray(values)
+        return jnp.pad(jnp.asarray(values, dtype), [(0, 0)] * len(batch) + [(0, length - given)])
+    padded = np.zeros((*batch, length), values.dtype if dtype is None else dtype)
+    padded[..., :given] = np.asarray(values)
     return to_device(padded)
 
 
@@ -61,10 +62,37 @@ def to_device(values: np.ndarray) -> Array:
         return jax.device_put(values)
 
 
+def placed(values: Any) -> Array:
+    """On the device, whether it was computed there or on the host."""
+    return to_device(values) if isinstance(values, np.ndarray) else values
+
+
+def resize(values: Array, length: int) -> Array:
+    """A padded vector, with more or less padding."""
+    return lax.pad(values, np.zeros((), values.dtype), [(0, length - len(values), 0)])
+
+
 @lru_cache(maxsize=256)
 def scalar(value: float, dtype: Any) -> Array:
     """On the device, and remembered: sending a few scalars takes as long as a small solve."""
     return to_device(np.asarray(value, dtype))
+
+
+def parameter(value: Any, name: str, wanted: str, allowed: Callable[[float], bool]) -> Array:
+    """One real number, on the device. It is checked unless `jit` or `vmap` hides its value."""
+    if type(value) not in (int, float):
+        value = value if isinstance(value, jax.Array) else np.asarray(value)
+        if value.shape != () or value.dtype.kind not in "iuf":
+            raise TypeError(f"{name} must be one real number, but is {value!r}")
+    traced = isinstance(value, jax.core.Tracer)
+    known = concrete(value) if traced else value
+    if known is not None and not (np.isfinite(float(known)) and allowed(float(known))):
+        raise ValueError(f"{name} must be {wanted}, but is {known}")
+    return value.astype(default_float()) if traced else scalar(float(value), default_float())
+
+
+def positive(value: Any, name: str) -> Array:
+    return parameter(value, name, "positive and finite", lambda known: known > 0)
 
 
 def safe_log(values: Array) -> Array:

@@ -1,7 +1,23 @@
-"""Centralities: scores for the nodes and edges of a hypergraph."""
+"""Centralities: scores for nodes, and for edges or layers."""
 
+from hyperjax.centrality._compare import Comparison, compare
+from hyperjax.centrality._eigenvector import eigenvector
 from hyperjax.centrality._models import Exponents
+from hyperjax.centrality._multirank import multirank
 from hyperjax.centrality._node_edge import node_edge
+from hyperjax.centrality._node_layer import NodeLayerCentrality, node_layer
 from hyperjax.centrality._result import Centrality
+from hyperjax.centrality._tensor import tensor
 
-__all__ = ["Centrality", "Exponents", "node_edge"]
+__all__ = [
+    "Centrality",
+    "Comparison",
+    "Exponents",
+    "NodeLayerCentrality",
+    "compare",
+    "eigenvector",
+    "multirank",
+    "node_edge",
+    "node_layer",
+    "tensor",
+]

@@ -6,12 +6,16 @@ short of a lower bound on the largest eigenvalue. On most data one or two steps 
 component. If several remain when every entry grows alike, they are tied.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
 from hyperjax._arrays import UNCHECKED, only_if, reduce_together
+from hyperjax.solvers._status import Status
+
+_LEAST_GROWTH = -100  # stands, in a mean, for an entry that falls to 0
+_DEVIATIONS = 30
 
 
 class Contest(NamedTuple):
@@ -20,27 +24,35 @@ class Contest(NamedTuple):
     tied: Bool[Array, ""]
 
 
+def resolution(x: Array) -> float:
+    """The least difference between two growths that rounding does not explain."""
+    return float(jnp.finfo(x.dtype).eps) ** 0.75
+
+
 def judge(
     contest: Contest,
     labels: Int[Array, " n"],
     before: Float[Array, " n"],
     after: Float[Array, " n"],
     weights: Float[Array, " n"],
-    power: Float[Array, ""],
-    accuracy: Float[Array, ""],
+    accuracy: Float[Array, ""] | float,
+    power: Float[Array, ""] | float | None,
+    slack: Float[Array, ""] | None = None,
 ) -> Contest:
     """Eliminate the components that one step, on logarithms, shows to be beaten.
 
     Args:
         labels: Each entry's component, as the position of one of its entries.
         weights: Entries of weight 0 only receive, and take no part.
-        power: The mean growth under weights · x^power must not exceed the largest eigenvalue,
-            as a Rayleigh quotient does not.
         accuracy: Growths this close, among the large entries, count as equal.
+        power: The mean growth under weights · x^power must not exceed the largest eigenvalue,
+            as a Rayleigh quotient does not. With None, a mean counts only as the growths agree.
+        slack: For a map that depends on its own eigenvalue, and grows by 0 at the solution: how
+            many times faster one component's growth can change with that than another's.
     """
 
     def decide() -> Contest:
-        taking_part = contest.alive & (weights > 0) & (after > -jnp.inf)
+        taking_part = contest.alive & (weights > 0) & (jnp.maximum(before, after) > -jnp.inf)
         growth = after - before
 
         def greatest(values: Array) -> Array:
@@ -49,8 +61,15 @@ def judge(
 
         upper, lower = greatest(growth), -greatest(-growth)
 
-        shares = jnp.where(taking_part, weights * jnp.exp(power * (before - jnp.max(before))), 0)
-        mean = jnp.sum(jnp.where(shares > 0, shares * growth, 0)) / jnp.sum(shares)
+        shares = weights * jnp.exp((1 if power is None else power) * (before - jnp.max(before)))
+        shares = jnp.where(taking_part, shares, 0)
+
+        def mean_of(values: Array) -> Array:
+            return jnp.sum(jnp.where(shares > 0, shares * values, 0)) / jnp.sum(shares)
+
+        mean = mean_of(bounded := jnp.maximum(growth, _LEAST_GROWTH))
+        if power is None:
+            mean -= _DEVIATIONS * mean_of(abs(bounded - mean))
         best_lower, depth = reduce_together(
             maxima=[
                 jnp.where(lower < jnp.inf, lower, -jnp.inf),
@@ -58,6 +77,8 @@ def judge(
             ]
         )
         best = jnp.fmax(mean, best_lower)
+        if slack is not None:
+            best = jnp.minimum(best * slack, best / slack)
         margin = accuracy * (1 + depth / 16)  # rounding grows with the size of a logarithm
         standing = (upper >= best - margin) & (upper > -jnp.inf)
         rivals, spread = reduce_together(
@@ -67,4 +88,17 @@ def judge(
         alive = standing.at[labels].get(**UNCHECKED) | (weights == 0)
         return Contest(alive, rivals, (rivals > 1) & (spread <= 2 * margin))
 
-    return only_if(contest.rivals > 1, decide, contest)
+    return only_if((contest.rivals > 1) & ~contest.tied, decide, contest)
+
+
+def explain_tie(status: Status, rivals: Any, remedies: str) -> str | None:
+    """The message for a solve that ended with several components still in."""
+    if rivals <= 1:
+        return None
+    how = "tie for" if status == Status.TIE else "are too close to tell apart, and may tie for"
+    first = "Raise max_iter; or solve" if status == Status.MAX_ITER else "Solve"
+    return (
+        f"{rivals:,} components {how} the largest eigenvalue, so there is no single answer. "
+        f"{first} one of them, such as the network's largest_component(); {remedies}or break the "
+        "tie with weights."
+    )

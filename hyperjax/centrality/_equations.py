@@ -10,18 +10,14 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float
+from jaxtyping import Array, Float
 
-from hyperjax.centrality._half_step import half_step, log_total, prepare, scale_degree
+from hyperjax.centrality._half_step import half_step, prepare, scale_degree
+from hyperjax.centrality._logs import log_total, top_at_zero
 from hyperjax.centrality._maps import Inner, Maps, Power
+from hyperjax.centrality._result import Scores
 from hyperjax.networks._weighted import Weighted
 from hyperjax.solvers._problem import Problem, Vector
-
-
-class Scores(NamedTuple):
-    nodes: Float[Array, " n"]
-    edges: Float[Array, " m"]
-    eigenvalues: Float[Array, "2"]
 
 
 class Sweep(NamedTuple):
@@ -65,9 +61,12 @@ class Equations(Problem):
         log_mu = y_total + sweep.y_offset - scale_degree(phi, psi) * log_total(x, real)
         return Scores(
             nodes=jnp.exp(jnp.where(real, image - image_total, -jnp.inf)),
-            edges=jnp.exp(jnp.where(present, sweep.y - y_total, -jnp.inf)),
-            eigenvalues=jnp.exp(jnp.stack([log_lambda, log_mu])),
+            others=jnp.exp(jnp.where(present, sweep.y - y_total, -jnp.inf)),
+            eigenvalues=self.eigenvalues(log_lambda, log_mu),
         )
+
+    def eigenvalues(self, log_lambda: Array, log_mu: Array) -> Array:
+        return jnp.exp(jnp.stack([log_lambda, log_mu]))
 
     def prepared(self) -> Self:
         h, maps = self.h, self.maps
@@ -84,8 +83,3 @@ class Equations(Problem):
         log_tiny = math.log(jnp.finfo(self.h.node_weights.values.dtype).tiny)
         floor = jnp.where(self.maps.unique, log_tiny, log_tiny / 2)
         return floor / jnp.minimum(next_map.exponent, 1) if isinstance(next_map, Power) else floor
-
-
-def top_at_zero(logs: Vector, kept: Bool[Array, " n"]) -> tuple[Vector, Array]:
-    top = jnp.max(logs := jnp.where(kept, logs, -jnp.inf))
-    return logs - top, top

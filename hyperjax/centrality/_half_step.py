@@ -5,10 +5,12 @@ from jax import lax
 from jaxtyping import Array, Bool, Float
 
 from hyperjax._arrays import safe_log
+from hyperjax.centrality._logs import log_total, raised
 from hyperjax.centrality._maps import Exp, Inner, Log, Outer, Power
-from hyperjax.networks._incidences import Side
 from hyperjax.networks._kernels import incident_sum
-from hyperjax.networks._log_sum import Weights, incident_log_sum
+from hyperjax.networks._log_sum import incident_log_sum
+from hyperjax.networks._tables import Side
+from hyperjax.networks._weights import Weights
 
 _LOG_OF_ZERO = -1e9  # finite, so that a weight of 0 cancels it
 _LARGEST_LOG = 1.0  # only sources that are not counted can exceed a score of 1
@@ -34,8 +36,10 @@ def half_step(
     if isinstance(inner, Power) and isinstance(outer, Power):
         # Powers commute with scaling, so the scores can stay as they are.
         floor = lax.stop_gradient(negligible / outer.exponent)
-        sums, offset = incident_log_sum(_raise(logs, inner), weights, source, target, floor)
-        return _raise(sums, outer), outer.exponent * offset
+        sums, offset = incident_log_sum(
+            raised(logs, inner.exponent), weights, source, target, floor
+        )
+        return raised(sums, outer.exponent), outer.exponent * offset
 
     total, offset = log_total(logs, counted), jnp.zeros((), logs.dtype)
     if isinstance(inner, Log):
@@ -48,10 +52,14 @@ def half_step(
         sums += shared
     else:
         logs = jnp.minimum(logs - total, _LARGEST_LOG)
-        terms = jnp.exp(_raise(logs, inner)) if isinstance(inner, Power) else inner(jnp.exp(logs))
+        terms = (
+            jnp.exp(raised(logs, inner.exponent))
+            if isinstance(inner, Power)
+            else inner(jnp.exp(logs))
+        )
         sums = incident_sum(weights.values * jnp.maximum(terms, _LOG_OF_ZERO), source, target)
     if isinstance(outer, Power):
-        return _raise(safe_log(sums), outer), offset
+        return raised(safe_log(sums), outer.exponent), offset
     return (sums if isinstance(outer, Exp) else safe_log(outer(sums))), offset
 
 
@@ -59,9 +67,11 @@ def prepare(inner: Inner, weights: Weights, source: Side, target: Side) -> Inner
     """For a logarithm: each target's total weight, as the least of them and the extra."""
     if not isinstance(inner, Log):
         return inner
+    if inner.size is not None:
+        return Log(inner.size, inner.size, 0)
     totals = incident_sum(weights.values, source, target)
     least = jnp.min(lax.stop_gradient(jnp.where(totals > 0, totals, jnp.inf)))
-    return Log(least, totals - least)
+    return Log(None, least, totals - least)
 
 
 def scale_degree(inner: Inner, outer: Outer) -> Array | float:
@@ -69,15 +79,3 @@ def scale_degree(inner: Inner, outer: Outer) -> Array | float:
     if isinstance(inner, Power) and isinstance(outer, Power):
         return inner.exponent * outer.exponent
     return 0.0
-
-
-def log_total(logs: Float[Array, " n"], counted: Bool[Array, " n"]) -> Float[Array, ""]:
-    """log Σ exp(logs) over the counted entries."""
-    logs = jnp.where(counted, logs, -jnp.inf)
-    top = jnp.max(lax.stop_gradient(logs))
-    return top + jnp.log(jnp.sum(jnp.exp(logs - top)))
-
-
-def _raise(logs: Float[Array, " n"], power: Power) -> Float[Array, " n"]:
-    zero = logs == -jnp.inf
-    return jnp.where(zero, -jnp.inf, power.exponent * jnp.where(zero, 0, logs))

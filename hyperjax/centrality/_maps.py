@@ -26,6 +26,7 @@ class Power:
 class Log:
     """The logarithm, as f or φ. A solve fills in the rest: see `_half_step.prepare`."""
 
+    size: Any = None  # of every edge, if they are known to have one size, and nodes no weights
     least_weight: Any = None
     extra_weights: Any = None
 
@@ -90,8 +91,15 @@ class Maps(NamedTuple):
         return len(self.exponents) == 4
 
     @property
+    def uniform(self) -> bool:
+        """Whether an edge counts as the product of a known number of members."""
+        return isinstance(self.phi, Log) and self.phi.size is not None
+
+    @property
     def rho(self) -> Array:
-        """The product of the exponents. Other maps have none, and so no guarantee."""
+        """The degree of the whole map. Where it has none there is no guarantee."""
+        if isinstance(self.phi, Log) and self.uniform:
+            return math.prod(self.exponents, start=self.phi.size)
         return jnp.asarray(math.prod(self.exponents) if self.all_powers else jnp.inf)
 
     @property

@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Float
 
-from hyperjax._arrays import concrete, default_float, scalar
+from hyperjax._arrays import default_float, positive
 from hyperjax.centrality._maps import Exp, Function, Log, Maps, Power
 from hyperjax.solvers._staging import Staged, stage
 
@@ -72,15 +72,7 @@ def _as_map(value: Any, name: str) -> Any:
 
 
 def _power(value: Any, name: str) -> Power:
-    if type(value) not in (int, float):
-        value = value if isinstance(value, jax.Array) else np.asarray(value)
-        if value.shape != () or value.dtype.kind not in "iuf":
-            raise TypeError(f"{name} must be one real exponent or a function, but is {value!r}")
-    traced = isinstance(value, jax.core.Tracer)
-    known = concrete(value) if traced else value
-    if known is not None and not 0 < float(known) < np.inf:
-        raise ValueError(f"the exponent of {name} must be positive and finite, but is {known}")
-    return Power(value.astype(default_float()) if traced else scalar(float(value), default_float()))
+    return Power(positive(value, f"the exponent of {name}"))
 
 
 def _from_function(function: Callable[..., Any], name: str) -> Any:

@@ -1,21 +1,19 @@
 """Node and edge centrality."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
-from typing import Any
 
-import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike
 
-from hyperjax._arrays import concrete, default_float, is_traced, pad, scalar, trim
+from hyperjax._arrays import concrete, default_float
+from hyperjax.centrality._contest import explain_tie
 from hyperjax.centrality._models import Exponents, make_maps
-from hyperjax.centrality._result import Centrality
-from hyperjax.centrality._route import Notes, Route
+from hyperjax.centrality._result import Centrality, Notes
+from hyperjax.centrality._route import Route
+from hyperjax.centrality._start import Start
 from hyperjax.networks import Hypergraph
-from hyperjax.networks._weights import check_weights, usable
-from hyperjax.solvers._settings import MAX_ITER, check_settings
-from hyperjax.solvers._solve import solve
+from hyperjax.solvers._settings import MAX_ITER
 from hyperjax.solvers._status import Status
 
 Map = ArrayLike | Callable[[Array], Array] | None
@@ -66,52 +64,19 @@ def node_edge(
     >>> print(f"{r[0] / r[1]:.3f}")  # the core over a petal's node: 9 petals, to the power g
     3.000
     """
-    if not isinstance(h, Hypergraph):
-        raise TypeError(
-            f"expected a Hypergraph, but got {type(h).__name__}: build one with "
-            "hj.Hypergraph.from_edges or hj.read_hypergraph"
-        )
+    Hypergraph._require(h)
     maps = make_maps(model, f, g, phi, psi)
-    tol, max_iter = check_settings(tol, max_iter, default_float())
     view = h._weighted()
-    # A cold start passes an array that it ignores, so that it shares the warm start's program.
-    start = view.node_weights.values if init is None else _starting_scores(init, h)
-    problem = Route(view, maps, start, cold=scalar(init is None, np.bool_))
-    scores, notes, report = solve(problem, tol, max_iter, throw, partial(_diagnose, h))
-    nodes, edges = trim(scores.nodes, h.num_nodes), trim(scores.edges, h.num_edges)
-    return Centrality(nodes, edges, scores.eigenvalues, report, notes, h.node_names, h.edge_names)
-
-
-def _starting_scores(init: Any, h: Hypergraph) -> Any:
-    if isinstance(init, Centrality):
-        if init.node_names != h.node_names:
-            raise ValueError("init is a result for other nodes, or for the same in another order")
-        init = init.nodes
-    elif isinstance(init, Mapping):
-        raise TypeError("init must be a result, or an array in the order of h.node_names")
-    init = jnp.asarray(init) if is_traced(init) else np.asarray(init, float)
-    if init.shape != (h.num_nodes,):
-        raise ValueError(
-            f"init needs {h.num_nodes:,} scores, one for each node, but has shape {init.shape}"
-        )
-    known = concrete(init)
-    if known is not None and not (usable(known).all() and known.any()):
-        raise ValueError("init's scores must be finite and nonnegative, and not all 0")
-    return pad(init, h.incidences.nodes.capacity, dtype=default_float())
+    problem = Route(view, maps, Start.of(init, h, view.nodes.capacity))
+    return Centrality._solved(problem, h, "edges", tol, max_iter, throw, partial(_diagnose, h))
 
 
 def _diagnose(h: Hypergraph, status: Status, notes: Notes) -> str | None:
     """The message for a failure that the solver cannot explain. Bad input raises here."""
-    for kind, weights, names in (
-        ("edge", h.edge_weights, h.edge_names),
-        ("node", h.node_weights, h.node_names),
-    ):
-        check_weights(weights, names, kind)  # a pytree operation may have changed them
-        if status == Status.INVALID_INPUT and not np.any(concrete(weights)):
-            raise ValueError(
-                f"every {kind} has weight 0 in {default_float()}, so nothing can score"
-            )
+    h._check_weights()
     if status == Status.INVALID_INPUT:
+        if not np.any(concrete(h.node_weights)):
+            raise ValueError(f"every node has weight 0 in {default_float()}, so nothing can score")
         raise ValueError(
             f"a map is constant, or an exponent is out of the range of {default_float()}. "
             "Maps must increase, and act on each entry alone."
@@ -127,11 +92,5 @@ def _diagnose(h: Hypergraph, status: Status, notes: Notes) -> str | None:
             f"f or phi underflows {default_float()} on scores that matter. Give a power as its "
             'exponent, which has no such limit, or use jax.config.update("jax_enable_x64", True).'
         )
-    if notes.rivals <= 1:
-        return None
-    how = "tie for" if status == Status.TIE else "are too close to tell apart, and may tie for"
-    return (
-        f"{notes.rivals:,} components {how} the largest eigenvalue, so there is no single answer. "
-        "Solve one of them, such as h.largest_component(); or score them all, with exponents "
-        "that multiply to less than 1, such as g=0.9; or break the tie with weights."
-    )
+    remedy = "or score them all, with exponents that multiply to less than 1, such as g=0.9; "
+    return explain_tie(status, notes.rivals, remedy)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jaxtyping import Array, Bool
 
-from hyperjax.networks._incidences import Side
+from hyperjax.networks._tables import Side
 
 _CHEAP_WORK = 1_000_000  # places in a table, times steps: a few milliseconds
 _SHORT_STEP = 0.03

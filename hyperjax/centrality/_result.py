@@ -1,33 +1,51 @@
 """The scores that a centrality returns."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, get_args
 
 import jax
 import numpy as np
-from jaxtyping import Array, Float
+from jaxtyping import Array, Bool, Float, Int
 
-from hyperjax._arrays import concrete, is_traced, to_device
+from hyperjax._arrays import concrete, default_float, is_traced, to_device, trim
 from hyperjax.networks import Names
 from hyperjax.solvers._iteration import Report
-from hyperjax.solvers._status import Outcome, plain
+from hyperjax.solvers._problem import Problem
+from hyperjax.solvers._settings import check_settings
+from hyperjax.solvers._solve import solve
+from hyperjax.solvers._status import Outcome, Status, plain
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Of = Literal["nodes", "edges"]
+Of = Literal["nodes", "edges", "layers"]
+
+
+class Scores(NamedTuple):
+    """A solve's answer, padded."""
+
+    nodes: Float[Array, " n"]
+    others: Float[Array, " m"] | None  # of the edges or the layers
+    eigenvalues: Float[Array, " k"]
+
+
+class Notes(NamedTuple):
+    unique: Bool[Array, ""]
+    outside: Int[Array, ""]  # nodes outside the dominant component
+    rivals: Int[Array, ""]  # components that were still in the contest at the end
 
 
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True, eq=False, repr=False)
 class Centrality(Outcome):
-    """Scores for nodes and edges, and how they were reached. It is a pytree.
+    """Scores for nodes, and for edges or layers, and how they were reached. It is a pytree.
 
     Attributes:
         nodes: The scores, in the order of `node_names`. They are nonnegative and sum to 1.
-        edges: Likewise, in the order of `edge_names`.
-        eigenvalues: λ and μ, for the scores at that scale.
+        edges: Likewise, in the order of `edge_names`; or None, if the method scores no edges.
+        layers: Likewise, in the order of `layer_names`, or None.
+        eigenvalues: Those in the method's equations, for the scores at that scale.
 
     `result[name]` is one node's score. See also `converged`, `status`, `steps` and `error`.
 
@@ -45,12 +63,35 @@ class Centrality(Outcome):
     """
 
     nodes: Float[Array, " nodes"]
-    edges: Float[Array, " edges"]
-    eigenvalues: Float[Array, "2"]
+    edges: Float[Array, " edges"] | None
+    layers: Float[Array, " layers"] | None
+    eigenvalues: Float[Array, " k"]
     report: Report
-    notes: Any
+    notes: Notes
     node_names: Names = field(metadata={"static": True})
-    edge_names: Names = field(metadata={"static": True})
+    edge_names: Names | None = field(metadata={"static": True})
+    layer_names: Names | None = field(metadata={"static": True})
+
+    @classmethod
+    def _solved(
+        cls,
+        problem: Problem,
+        network: Any,
+        others: Of | None,
+        tol: Any,
+        max_iter: Any,
+        throw: bool,
+        diagnose: Callable[[Status, Notes], str | None],
+        **fields: Any,
+    ) -> Self:
+        """Solve a problem whose answer is `Scores`, and give those the network's names."""
+        tol, max_iter = check_settings(tol, max_iter, default_float())
+        scores, notes, report = solve(problem, tol, max_iter, throw, diagnose)
+        for of in "nodes", "edges", "layers":
+            names = getattr(network, _names_of(of)) if of in ("nodes", others) else None
+            values = scores.nodes if of == "nodes" else scores.others
+            fields |= {of: names and trim(values, len(names)), _names_of(of): names}
+        return cls(eigenvalues=scores.eigenvalues, report=report, notes=notes, **fields)
 
     @property
     def unique(self) -> Any:
@@ -70,7 +111,7 @@ class Centrality(Outcome):
 
     def __iter__(self) -> Iterator[Any]:
         # Python would otherwise iterate by looking up the nodes 0, 1, 2, ...
-        raise TypeError("a Centrality is not iterable: use .nodes, .edges, .top() or .to_frame()")
+        raise TypeError("a Centrality is not iterable: use .nodes, .top() or .to_frame()")
 
     def __contains__(self, node: Hashable) -> bool:
         return node in self.node_names
@@ -86,25 +127,22 @@ class Centrality(Outcome):
         return pd.Series(scores[order], _index(names[order], of), name="score")
 
     def to_frame(self, of: Of = "nodes") -> "pd.DataFrame":
-        """Every `score`, and its `rank` from 1, indexed by name in the hypergraph's order.
+        """Every `score`, and its `rank` from 1, indexed by name in the network's order.
 
         Equal scores share the better rank.
         """
-        import pandas as pd
-
-        names, scores = self._on_host(of)
-        frame = pd.DataFrame({"score": scores}, _index(names, of))
+        frame = self._series(of).to_frame()
         ranks = frame["score"].rank(method="min", ascending=False, na_option="bottom")
         return frame.assign(rank=ranks.astype(np.int64))
 
     def __repr__(self) -> str:
-        title = f"Centrality of {len(self.node_names):,} nodes and {len(self.edge_names):,} edges"
+        counts = (f"{len(getattr(self, _names_of(of))):,} {of}" for of in self._scored)
+        title = f"Centrality of {' and '.join(counts)}"
         if is_traced(self) or np.ndim(self.nodes) != 1 or not isinstance(self.steps, int):
             return f"{title} (traced or batched)"
         ending = "converged in" if self.converged else f"NOT CONVERGED ({self.status.name}) after"
-        theory = "the solution is unique" if self.unique else "there may be other solutions"
-        lines = [title, self._leaders("nodes"), self._leaders("edges")]
-        lines.append(f"{ending} {self.steps:,} step{'s' * (self.steps != 1)}; {theory}")
+        lines = [title, *map(self._leaders, self._scored)]
+        lines.append(f"{ending} {self.steps:,} step{'s' * (self.steps != 1)}; {self._theory}")
         if self.num_outside == 1:
             lines.append("1 node lies outside the dominant component, and scores 0")
         elif self.num_outside:
@@ -113,21 +151,40 @@ class Centrality(Outcome):
             )
         return "\n  ".join(lines)
 
+    @property
+    def _scored(self) -> list[Of]:
+        return [of for of in get_args(Of) if getattr(self, of) is not None]
+
+    @property
+    def _theory(self) -> str:
+        return "the solution is unique" if self.unique else "there may be other solutions"
+
+    def _series(self, of: Of) -> "pd.Series":
+        import pandas as pd
+
+        names, scores = self._on_host(of)
+        return pd.Series(scores, _index(names, of), name="score", copy=True)
+
     def _leaders(self, of: Of) -> str:
         names, scores = self._on_host(of)
         leaders = [f"{names[k]} {scores[k]:.4g}" for k in _highest(scores, 5)]
         return f"{of}: {', '.join(leaders)}{', ...' if len(names) > 5 else ''}"
 
     def _on_host(self, of: Of) -> tuple[Names, np.ndarray]:
-        if of not in ("nodes", "edges"):
-            raise ValueError(f"`of` must be 'nodes' or 'edges', but is {of!r}")
+        if of not in self._scored:
+            choices = " or ".join(map(repr, self._scored))
+            raise ValueError(f"this result scores {choices}, but `of` is {of!r}")
         scores = concrete(getattr(self, of))
         if scores is None or scores.ndim != 1:
             raise TypeError(
                 "a table needs one concrete result: make it outside jit and vmap, and pick one "
                 "result from a batch with jax.tree.map(lambda a: a[k], results)"
             )
-        return self.node_names if of == "nodes" else self.edge_names, scores
+        return getattr(self, _names_of(of)), scores
+
+
+def _names_of(of: str) -> str:
+    return f"{of.removesuffix('s')}_names"
 
 
 def _highest(scores: np.ndarray, k: int) -> np.ndarray:

@@ -12,20 +12,20 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, Bool
 
 from hyperjax._arrays import only_if, reduce_together, safe_log, when
-from hyperjax.centrality._contest import Contest, judge
-from hyperjax.centrality._equations import Equations, Scores, Sweep, top_at_zero
+from hyperjax.centrality._contest import Contest, judge, resolution
+from hyperjax.centrality._equations import Equations, Sweep
 from hyperjax.centrality._half_step import scale_degree
+from hyperjax.centrality._logs import top_at_zero
 from hyperjax.centrality._maps import Exp, Function, Log, Power
 from hyperjax.centrality._opening import Opening, begin_opening, continue_opening, damp
+from hyperjax.centrality._result import Notes, Scores
+from hyperjax.centrality._start import Start
 from hyperjax.networks._kernels import incident_sum
-from hyperjax.solvers._iteration import least_score
 from hyperjax.solvers._problem import Advice, Progress, Vector
 from hyperjax.solvers._status import RUNNING, Status
-
-_WARM_PATIENCE = 32  # steps
 
 
 class Carry(NamedTuple):
@@ -34,17 +34,10 @@ class Carry(NamedTuple):
     opening: Opening
 
 
-class Notes(NamedTuple):
-    unique: Bool[Array, ""]
-    outside: Int[Array, ""]  # nodes outside the dominant component
-    rivals: Int[Array, ""]  # components that were still in the contest at the end
-
-
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class Route(Equations):
-    init: Float[Array, " n"]
-    cold: Bool[Array, ""]  # whether to ignore `init`, and start from uniform scores
+    init: Start
 
     @property
     def memory(self) -> int:
@@ -60,12 +53,10 @@ class Route(Equations):
         return jnp.maximum(scale_degree(maps.phi, maps.psi), 1) if maps.all_powers else 2.5
 
     def start(self, tol: Array, max_iter: Array) -> tuple[Vector, Carry]:
-        # A start at exactly 0 could keep a component, or a node under log-exp, there for ever.
-        given = jnp.maximum(self.init / jnp.max(self.init), 2 * least_score(tol, len(self.init)))
-        x = jnp.where(self.h.real_nodes, jnp.where(self.cold, 0, jnp.log(given)), -jnp.inf)
-        rivals = jnp.where(self.maps.homogeneous, self.h.counts[1], 1)
+        x = self.init.logs(self.h.real_nodes, tol)
+        rivals = jnp.where(self.maps.homogeneous, self.h.census[1], 1)
         contest = Contest(jnp.ones(len(x), bool), rivals, jnp.bool_(False))
-        opening = begin_opening(self.h.edges, self.cold & ~self.maps.unique, tol, max_iter)
+        opening = begin_opening(self.h.edges, self.init.cold & ~self.maps.unique, tol, max_iter)
         zero = jnp.zeros((), x.dtype)
         sweep = Sweep(jnp.zeros(self.h.edges.capacity, x.dtype), zero, zero)
         return x, Carry(sweep, contest, opening)
@@ -91,24 +82,23 @@ class Route(Equations):
         if maps.all_powers:
             image, sweep = when(~self._linear, general, (x, carry.sweep))
             image, sweep = when(self._linear, linear, (image, sweep))
-            _, g, phi, _ = maps.exponents
-            accuracy = jnp.finfo(x.dtype).eps ** 0.75 * jnp.maximum(g, 1) + 16 * abs(maps.rho - 1)
-            weights = h.node_weights.values
-            contest = judge(contest, h.components, x, image, weights, phi + 1 / g, accuracy)
         else:
             image, sweep = general((x, carry.sweep))
 
+        if maps.all_powers or maps.uniform:
+            g, phi = maps.exponents[1], 0 if maps.uniform else maps.exponents[2]
+            accuracy = resolution(x) * jnp.maximum(g, 1) + 16 * abs(maps.rho - 1)
+            weights = h.node_weights.values
+            contest = judge(contest, h.components, x, image, weights, accuracy, phi + 1 / g)
+
         image, top = top_at_zero(image, h.real_nodes & contest.alive)
         sweep = sweep._replace(x_offset=sweep.x_offset + top)
-        # A warm start can leave the right scores tiny, and climbing slowly. Then start afresh.
-        on_trial = ~self.cold & maps.unique & (steps // 2 == _WARM_PATIENCE // 2)
-        misled = on_trial & (steps % 2 == 1) & (progress.growth > 1000 * progress.residual)
-        image = jnp.where(misled & (image > -jnp.inf), 0, image)
+        image, on_trial = self.init.afresh_if_misled(image, progress, maps.unique)
         status = jnp.where(contest.tied, Status.TIE, RUNNING)
         advice = Advice(
             may_accelerate=~opening.active & ~on_trial,
             may_stop=~opening.active & (carry.contest.rivals <= 1),
-            even_start=self.cold,
+            even_start=self.init.cold,
             unseen_step=self._step_of_y(x, image),
             status=jnp.where(self._valid, status, Status.INVALID_INPUT),
         )
@@ -126,7 +116,7 @@ class Route(Equations):
         h, maps, contest = self.h, self.maps, carry.contest
         for inner, scores, counted in (
             (maps.phi, answer.nodes, h.real_nodes),
-            (maps.f, answer.edges, h.present_edges),
+            (maps.f, answer.others, h.present_edges),
         ):
             if isinstance(inner, Function):
                 lost = inner.mass_lost_to_underflow(scores, counted) > tol

@@ -1,7 +1,8 @@
 """The network pytrees, their names, and the kernels that all methods share."""
 
 from hyperjax.networks._hypergraph import Hypergraph
+from hyperjax.networks._multiplex import Multiplex
 from hyperjax.networks._names import Names
 from hyperjax.networks._sunflower import sunflower
 
-__all__ = ["Hypergraph", "Names", "sunflower"]
+__all__ = ["Hypergraph", "Multiplex", "Names", "sunflower"]

@@ -10,7 +10,7 @@ import scipy.sparse as sp
 from hyperjax._arrays import refuse_tracers
 
 
-def flatten(edges: Any) -> tuple[Sequence[Any], Any, np.ndarray]:
+def flatten(edges: Any, reader: str = "read_hypergraph") -> tuple[Sequence[Any], Any, np.ndarray]:
     """The edges' names, all their members in one column, and the length of each edge."""
     is_series = hasattr(edges, "iloc") and edges.ndim == 1 and edges.index.is_unique
     if is_series or isinstance(edges, Mapping):
@@ -26,7 +26,7 @@ def flatten(edges: Any) -> tuple[Sequence[Any], Any, np.ndarray]:
             )
         return range(len(rows)), rows.ravel(), np.full(len(rows), rows.shape[1])
     if isinstance(edges, str | bytes) or not np.iterable(edges):
-        raise TypeError(f"expected edges, but got {edges!r}; for a file, use read_hypergraph")
+        raise TypeError(f"expected edges, but got {edges!r}; for a file, use {reader}")
     edges = list(edges)
     if not set(map(type, edges)) <= {list, tuple, set, frozenset}:
         edges = [_as_members(edge, position) for position, edge in enumerate(edges)]

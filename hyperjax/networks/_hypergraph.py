@@ -1,31 +1,38 @@
 """The hypergraph that users hold."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import jax
 import numpy as np
 import scipy.sparse as sp
-from jaxtyping import Array, ArrayLike, Float, Int
+from jaxtyping import Array, Float, Int
 
-from hyperjax._arrays import default_float, is_traced, pad, refuse_tracers, to_device, trim
-from hyperjax.networks._components import host_components
+from hyperjax._arrays import (
+    concrete,
+    default_float,
+    is_traced,
+    pad,
+    refuse_tracers,
+    to_device,
+    trim,
+)
+from hyperjax.networks._components import host_components, in_largest
 from hyperjax.networks._duplicates import first_copies
 from hyperjax.networks._edges import flatten
 from hyperjax.networks._incidences import Incidences, incidence_matrix
 from hyperjax.networks._kernels import incident_sum
 from hyperjax.networks._names import Names, encode, encode_in_order
+from hyperjax.networks._network import Network
+from hyperjax.networks._subsets import distinct_subsets
 from hyperjax.networks._weighted import Weighted, weighted
-from hyperjax.networks._weights import as_weights
-
-Weights = ArrayLike | Iterable[float] | Mapping[Any, float] | None
+from hyperjax.networks._weights import GivenWeights, as_weights, check_weights
 
 
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True, eq=False, repr=False)
-class Hypergraph:
+class Hypergraph(Network):
     """A weighted hypergraph with named nodes and edges. It is immutable, and a pytree.
 
     Build one with `from_edges` or `from_incidences`. Arrays over nodes follow `node_names`, and
@@ -46,19 +53,14 @@ class Hypergraph:
     node_names: Names = field(metadata={"static": True})
     edge_names: Names = field(metadata={"static": True})
 
-    def __new__(cls, *fields: Any, **named: Any) -> "Hypergraph":
-        if len(fields) == 1:
-            raise TypeError("build a hypergraph with Hypergraph.from_edges(edges)")
-        return super().__new__(cls)
-
     @classmethod
     def from_edges(
         cls,
         edges: Iterable[Iterable[Hashable]] | Mapping[Any, Iterable[Hashable]],
-        weights: Weights = None,
+        weights: GivenWeights = None,
         nodes: Iterable[Hashable] | None = None,
         *,
-        node_weights: Weights = None,
+        node_weights: GivenWeights = None,
     ) -> "Hypergraph":
         """Build from each edge's members.
 
@@ -84,10 +86,10 @@ class Hypergraph:
         cls,
         node_column: Iterable[Hashable],
         edge_column: Iterable[Hashable],
-        weights: Weights = None,
+        weights: GivenWeights = None,
         nodes: Iterable[Hashable] | None = None,
         *,
-        node_weights: Weights = None,
+        node_weights: GivenWeights = None,
     ) -> "Hypergraph":
         """Build from two columns: `node_column[k]` is a member of `edge_column[k]`.
 
@@ -120,14 +122,6 @@ class Hypergraph:
         return cls(Incidences.from_matrix(matrix), weights, node_weights, nodes, edges)
 
     @property
-    def num_nodes(self) -> int:
-        return len(self.node_names)
-
-    @property
-    def num_edges(self) -> int:
-        return len(self.edge_names)
-
-    @property
     def num_incidences(self) -> int:
         return self._matrix.nnz
 
@@ -148,13 +142,6 @@ class Hypergraph:
             return trim(sizes, self.num_edges)
         return to_device(np.diff(self._matrix.indptr).astype(np.int32))
 
-    def node_index(self, names: Any) -> Any:
-        """The position of one node, or an array with the positions of several."""
-        if names in self.node_names or isinstance(names, str) or not np.iterable(names):
-            return self.node_names.position(names, "node")
-        names = names.tolist() if hasattr(names, "tolist") else names
-        return np.array([self.node_names.position(name, "node") for name in names], np.int32)
-
     def members(self, edge: Hashable) -> tuple[Any, ...]:
         """The names of the nodes in the edge of this name, in the order of `node_names`."""
         position = self.edge_names.position(edge, "edge")
@@ -165,24 +152,20 @@ class Hypergraph:
         """H, with a row for each node, a column for each edge, and no weights."""
         return self._matrix.tocsr().astype(np.float64)
 
-    def with_weights(self, edges: Weights = None, nodes: Weights = None) -> "Hypergraph":
+    def with_weights(self, edges: GivenWeights = None, nodes: GivenWeights = None) -> "Hypergraph":
         """The same hypergraph with other weights. This works under `jit`, `grad` and `vmap`.
 
         Each argument is an array with every weight, or a mapping with the ones to change.
         """
         edges = as_weights(edges, self.edge_names, "edge", self.edge_weights)
         nodes = as_weights(nodes, self.node_names, "node", self.node_weights)
-        return replace(self, edge_weights=edges, node_weights=nodes)
+        return self._reweighted(edge_weights=edges, node_weights=nodes)
 
     def largest_component(self) -> "Hypergraph":
         """The component with the most nodes, or the first of those. Weight 0 joins nothing."""
         weights = self._host_weights()[0]
         present = self._matrix[:, weights > 0]
-        labels = host_components(present)
-        has_edge = np.bincount(present.indices, minlength=self.num_nodes) > 0
-        if not has_edge.any():
-            raise ValueError("every edge has weight 0, so there is no component")
-        inside = labels == np.bincount(labels[has_edge]).argmax()
+        inside = in_largest(host_components(present), present.indices)
         return self._select(inside, ~(self._matrix.T @ ~inside), weights)
 
     def with_sizes(self, smallest: int = 1, largest: int | None = None) -> "Hypergraph":
@@ -201,29 +184,54 @@ class Hypergraph:
 
         Its weight is the "sum" of its copies' weights, or "one" (but 0 if all of those are 0).
         """
-        if weights not in ("sum", "one"):
-            raise ValueError(f"weights must be 'sum' or 'one', but is {weights!r}")
         first = first_copies(self._matrix)
-        totals = np.bincount(first, self._host_weights()[0], self.num_edges)
-        kept = first == np.arange(self.num_edges)
-        return self._select(slice(None), kept, totals if weights == "sum" else totals > 0)
+        merged = _merge(first, self._host_weights()[0], self.num_edges, weights)
+        return self._select(slice(None), first == np.arange(self.num_edges), merged)
+
+    def subsets(self, size: int, weights: Literal["sum", "one"] = "one") -> "Hypergraph":
+        """An edge for each distinct set of `size` nodes that lies within an edge, and every node.
+
+        Its weight is "one", or the "sum" of the weights of the edges that hold it. The new edges
+        are numbered from 0.
+
+        >>> import hyperjax as hj
+        >>> h = hj.Hypergraph.from_edges([[0, 1, 2], [1, 2], [3]]).subsets(2, "sum")
+        >>> {h.members(edge): float(h.edge_weights[edge]) for edge in h.edge_names}
+        {(0, 1): 1.0, (0, 2): 1.0, (1, 2): 2.0}
+        """
+        edge_weights, node_weights = self._host_weights()
+        present = edge_weights > 0
+        members, subset, edge = distinct_subsets(self._matrix[:, present], size)
+        merged = _merge(subset, edge_weights[present][edge], len(members), weights)
+        owners = np.arange(members.size, dtype=np.int32) // size
+        matrix = incidence_matrix(members.ravel(), owners, self.num_nodes, len(members))
+        names = Names(np.arange(len(members)))
+        return self._from_matrix(matrix, self.node_names, names, merged, node_weights)
 
     def __repr__(self) -> str:
         return f"Hypergraph({self.num_nodes:,} nodes, {self.num_edges:,} edges)"
 
-    @cached_property
+    @property
     def _matrix(self) -> sp.csc_array:
         refuse_tracers(self.incidences)
-        return self.incidences.to_matrix(self.num_nodes, self.num_edges)
+        return self._of_structure(
+            "matrix", lambda: self.incidences.to_matrix(self.num_nodes, self.num_edges)
+        )
 
-    def _weighted(self) -> Weighted:
-        """The form that the methods compute on. A concrete one is kept for the next call."""
-        view = self.__dict__.get("_view")
-        if view is None or view.edge_weights.values.dtype != default_float():
-            view = weighted(self)
-            if not is_traced(view):
-                self.__dict__["_view"] = view
-        return view
+    def _weighted(self, with_node_weights: bool = True) -> Weighted:
+        """The form that the methods compute on. Without node weights, every node weighs 1."""
+        if with_node_weights:
+            return self._of_weights("view", lambda: weighted(self))
+        return self._of_weights(
+            "edges only", lambda: weighted(self.with_weights(nodes=np.ones(self.num_nodes)))
+        )
+
+    def _check_weights(self) -> None:
+        """Raise the reason why a solve found them invalid, if there is one."""
+        check_weights(self.edge_weights, self.edge_names, "edge")
+        check_weights(self.node_weights, self.node_names, "node")
+        if not np.any(concrete(self.edge_weights)):
+            raise ValueError(f"every edge has weight 0 in {default_float()}, so nothing can score")
 
     def _host_weights(self) -> tuple[np.ndarray, np.ndarray]:
         refuse_tracers(self)
@@ -237,3 +245,10 @@ class Hypergraph:
             weights[edges],
             self._host_weights()[1][nodes],
         )
+
+
+def _merge(groups: np.ndarray, weights: np.ndarray, count: int, how: str) -> np.ndarray:
+    if how not in ("sum", "one"):
+        raise ValueError(f"weights must be 'sum' or 'one', but is {how!r}")
+    totals = np.bincount(groups, weights, count)
+    return totals if how == "sum" else totals > 0

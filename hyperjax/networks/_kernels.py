@@ -17,7 +17,7 @@ from jax.interpreters import ad, batching, mlir
 from jaxtyping import Array, Float, Shaped
 
 from hyperjax._arrays import UNCHECKED
-from hyperjax.networks._incidences import Side
+from hyperjax.networks._tables import Side
 
 LARGEST_EXPONENT = 40.0  # only absent terms reach it; it keeps their product with 0 finite
 
@@ -37,15 +37,15 @@ def incident_max(
     values: Shaped[Array, " s"], source: Side, target: Side, initial: float
 ) -> Shaped[Array, " t"]:
     """For each target, the largest of its sources' values and `initial`."""
-    values = _blank(values, source, initial)
+    values = blank(values, source, initial)
     maxima, chunks = (
-        _fold_rows(lambda top, row: jnp.maximum(top, _gather(values, row)), initial, values, table)
+        _fold_rows(lambda top, row: jnp.maximum(top, gather(values, row)), initial, values, table)
         for table in (target.head, target.chunks)
     )
     return maxima.at[target.owner].max(chunks, **UNCHECKED)
 
 
-def _gather(values: Array, index: Array) -> Array:
+def gather(values: Array, index: Array) -> Array:
     return values.at[..., index].get(**UNCHECKED)
 
 
@@ -57,7 +57,7 @@ def _fold_rows(
     return lax.scan(lambda total, row: (combine(total, row), None), start, table)[0]
 
 
-def _blank(values: Array, side: Side, fill: float) -> Array:
+def blank(values: Array, side: Side, fill: float) -> Array:
     """Fill the entries that the unused places of a table point to.
 
     This is a fence too. On a CPU, XLA fuses whatever computes the values into the next gather,
@@ -69,23 +69,28 @@ def _blank(values: Array, side: Side, fill: float) -> Array:
 def _sum(values: Array, shifts: Sequence[Array], source: Side, target: Side) -> Array:
     # Where a user's jit closes over a hypergraph, XLA would spend seconds folding its constants.
     source, target = lax.optimization_barrier((source, target))
-    values = _blank(values, source, 0)
+    values = blank(values, source, 0)
     if shifts:
-        before = _blank(shifts[0], source, 0)
+        before = blank(shifts[0], source, 0)
 
         def add_row(after: Array, total: Array, row: Array) -> Array:
-            exponents = jnp.minimum(_gather(before, row) + after, LARGEST_EXPONENT)
-            return total + _gather(values, row) * jnp.exp(exponents)
+            exponents = jnp.minimum(gather(before, row) + after, LARGEST_EXPONENT)
+            return total + gather(values, row) * jnp.exp(exponents)
 
         sums = _fold_rows(partial(add_row, shifts[1]), 0, values, target.head)
-        after = _gather(shifts[1], target.owner)
+        after = gather(shifts[1], target.owner)
         chunks = _fold_rows(partial(add_row, after), 0, values, target.chunks)
     else:
         # Written out row by row, the sum is one loop, with no table of terms in between.
         sums, chunks = (
-            reduce(lax.add, [_gather(values, row) for row in table])
+            reduce(lax.add, [gather(values, row) for row in table])
             for table in (target.head, target.chunks)
         )
+    return add_chunks(sums, chunks, target)
+
+
+def add_chunks(sums: Array, chunks: Array, target: Side) -> Array:
+    """Each target's total, from the sums over the columns of its two tables."""
     sums = sums.at[..., target.slot].add(chunks, **UNCHECKED)
 
     # One more scatter adds the spare slots to their owners, and empties them.

@@ -1,7 +1,7 @@
 """Sums across the incidences, of terms that span more than the range of a float."""
 
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -12,13 +12,9 @@ from jax.custom_derivatives import SymbolicZero
 from jaxtyping import Array, Float
 
 from hyperjax._arrays import reduce_together, safe_log
-from hyperjax.networks._incidences import Side
 from hyperjax.networks._kernels import LARGEST_EXPONENT, incident_max, incident_sum
-
-
-class Weights(NamedTuple):
-    values: Float[Array, " capacity"]  # 0 in the padding
-    extent: Float[Array, "2"]  # the smallest above 0, and the largest: NaN if any is invalid
+from hyperjax.networks._tables import Side
+from hyperjax.networks._weights import Weights
 
 
 def incident_log_sum(

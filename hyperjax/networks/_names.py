@@ -79,6 +79,13 @@ class Names(Sequence[Any]):
             examples = ", ".join(map(repr, self[:3]))
             raise KeyError(f"no {kind} is named {name!r}; names look like {examples}") from None
 
+    def positions(self, names: Any, kind: str) -> Any:
+        """The position of one name, or an array with the positions of several."""
+        if names in self or isinstance(names, str) or not np.iterable(names):
+            return self.position(names, kind)
+        names = names.tolist() if hasattr(names, "tolist") else names
+        return np.array([self.position(name, kind) for name in names], np.int32)
+
 
 def encode(column: Iterable[Any], kind: str) -> tuple[Names, np.ndarray]:
     """A column's distinct names, and the position among them of each entry.
@@ -87,14 +94,14 @@ def encode(column: Iterable[Any], kind: str) -> tuple[Names, np.ndarray]:
     """
     values = _as_column(column, kind)
     if isinstance(values, np.ndarray):
-        return _encode_integers(values)
+        return encode_integers(values)
     try:
         distinct = list(dict.fromkeys(values))
     except TypeError as error:
         raise TypeError(f"{kind} names must be hashable: {error}") from None
     names = _as_array(distinct, kind)
     if names.dtype != object:
-        return _encode_integers(np.array(values, np.int64))
+        return encode_integers(np.array(values, np.int64))
     positions = dict(zip(distinct, range(len(distinct)), strict=True))
     return Names(names), np.fromiter(map(positions.__getitem__, values), np.int32, len(values))
 
@@ -106,15 +113,20 @@ def encode_in_order(
     found, codes = encode(column, kind)
     if order is None:
         return found, codes
-    distinct, order_codes = encode(order, kind)
-    if len(distinct) < len(order_codes):
-        repeated = distinct[np.bincount(order_codes).argmax()]
-        raise ValueError(f"`{kind}s` lists {repeated!r} more than once")
-    names = distinct[order_codes]
+    names = distinct_names(order, kind)
     positions = _locate(found, names)
     if (positions < 0).any():
         raise ValueError(f"{kind} {found[positions.argmin()]!r} is missing from `{kind}s`")
     return names, positions[codes]
+
+
+def distinct_names(order: Iterable[Any], kind: str) -> Names:
+    """These names in this order. None may be repeated."""
+    distinct, codes = encode(order, kind)
+    if len(distinct) < len(codes):
+        repeated = distinct[np.bincount(codes).argmax()]
+        raise ValueError(f"`{kind}s` lists {repeated!r} more than once")
+    return distinct[codes]
 
 
 def _locate(wanted: Names, names: Names) -> np.ndarray:
@@ -158,7 +170,8 @@ def _as_array(distinct: list[Any], kind: str) -> np.ndarray:
     return np.fromiter(distinct, object, len(distinct))
 
 
-def _encode_integers(values: np.ndarray) -> tuple[Names, np.ndarray]:
+def encode_integers(values: np.ndarray) -> tuple[Names, np.ndarray]:
+    """`encode`, for an array of integers."""
     low, high = (int(values.min()), int(values.max())) if len(values) else (0, 0)
     if high - low > 4 * len(values):
         distinct, codes = np.unique(values, return_inverse=True)

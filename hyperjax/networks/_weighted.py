@@ -1,19 +1,18 @@
 """A hypergraph as the methods take it: padded weights, and the components that they leave."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jax import lax
 from jaxtyping import Array, Bool, Int
 
-from hyperjax._arrays import concrete, default_float, is_traced, pad, to_device
-from hyperjax.networks._components import host_components
-from hyperjax.networks._incidences import Incidences, Side
+from hyperjax._arrays import concrete, is_traced, pad
+from hyperjax.networks._components import count_components, host_components
+from hyperjax.networks._incidences import Incidences
 from hyperjax.networks._kernels import incident_max
-from hyperjax.networks._log_sum import Weights
-from hyperjax.networks._weights import check_length, usable
+from hyperjax.networks._tables import Side
+from hyperjax.networks._weights import Weights, check_length
 
 if TYPE_CHECKING:
     from hyperjax.networks._hypergraph import Hypergraph
@@ -28,11 +27,11 @@ class Weighted(NamedTuple):
     edge_weights: Weights
     components: Int[Array, " n"]  # a node or an edge of weight 0 joins nothing
     edge_counts: Int[Array, " n"]  # of each node, whatever the weights
-    counts: Int[Array, "2"]  # of nodes, and of components
+    census: Int[Array, "2"]  # how many nodes there are, and how many components
 
     @property
     def real_nodes(self) -> Bool[Array, " n"]:
-        return jnp.arange(self.nodes.capacity, dtype=jnp.int32) < self.counts[0]
+        return jnp.arange(self.nodes.capacity, dtype=jnp.int32) < self.census[0]
 
     @property
     def present_edges(self) -> Bool[Array, " m"]:
@@ -45,8 +44,8 @@ def weighted(h: "Hypergraph") -> Weighted:
     check_length(h.edge_weights, h.edge_names, "edge")  # a pytree operation may have changed it
     check_length(h.node_weights, h.node_names, "node")
     nodes, edges = concrete(h.node_weights), concrete(h.edge_weights)
-    node_weights = _summarise(h.node_weights, nodes, sides.nodes)
-    edge_weights = _summarise(h.edge_weights, edges, sides.edges)
+    node_weights = Weights.of(h.node_weights, sides.nodes.capacity)
+    edge_weights = Weights.of(h.edge_weights, sides.edges.capacity)
     if nodes is None or edges is None or is_traced(sides):
         any_absent = (jnp.min(h.node_weights) == 0) | (jnp.min(h.edge_weights) == 0)
         labels = _traced_components(sides, node_weights.values, edge_weights.values, any_absent)
@@ -56,25 +55,10 @@ def weighted(h: "Hypergraph") -> Weighted:
             present = h._matrix[:, edges != 0].multiply((nodes != 0)[:, None]).tocsc()
             present.eliminate_zeros()
             labels = pad(host_components(present), sides.nodes.capacity)
-    xp: Any = jnp if is_traced(labels) else np
-    num_components = xp.sum(xp.asarray(labels)[: h.num_nodes] == xp.arange(h.num_nodes))
-    counts = _placed(xp.asarray([h.num_nodes, num_components], np.int32))
+    census = count_components(labels, h.num_nodes)
     return Weighted(
-        sides.nodes, sides.edges, node_weights, edge_weights, labels, sides.edge_counts, counts
+        sides.nodes, sides.edges, node_weights, edge_weights, labels, sides.edge_counts, census
     )
-
-
-def _summarise(weights: Any, known: np.ndarray | None, side: Side) -> Weights:
-    dtype = default_float()
-    xp, values = (jnp, lax.stop_gradient(weights)) if known is None else (np, known)
-    smallest = xp.min(xp.where(values > 0, values, np.inf))
-    largest = xp.where(xp.all(usable(values)), xp.max(values), np.nan)
-    extent = _placed(xp.asarray([smallest, largest], dtype))
-    return Weights(pad(weights, side.capacity, dtype), extent)
-
-
-def _placed(values: Any) -> Array:
-    return to_device(values) if isinstance(values, np.ndarray) else values
 
 
 @jax.jit

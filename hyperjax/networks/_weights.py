@@ -1,14 +1,35 @@
-"""Checking the weights that users give."""
+"""Checking the weights that users give, and padding them for the kernels."""
 
-from collections.abc import Iterator, Mapping, ValuesView
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, ValuesView
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import lax
+from jaxtyping import Array, ArrayLike, Float
 
-from hyperjax._arrays import concrete, default_float, is_traced, to_device
+from hyperjax._arrays import concrete, default_float, is_traced, pad, placed, to_device
 from hyperjax.networks._names import Names
+
+GivenWeights = ArrayLike | Iterable[float] | Mapping[Any, float] | None
+
+
+class Weights(NamedTuple):
+    values: Float[Array, " capacity"]  # 0 in the padding
+    extent: Float[Array, "2"]  # the smallest above 0, and the largest: NaN if any is invalid
+
+    @classmethod
+    def of(cls, weights: Any, capacity: int) -> "Weights":
+        dtype, known = default_float(), concrete(weights)
+        xp, values = (jnp, lax.stop_gradient(weights)) if known is None else (np, known)
+        smallest = xp.min(xp.where(values > 0, values, np.inf))
+        largest = xp.where(xp.all(usable(values)), xp.max(values), np.nan)
+        return cls(pad(weights, capacity, dtype), placed(xp.asarray([smallest, largest], dtype)))
+
+
+def unit(extent: Float[Array, "2"]) -> Float[Array, ""]:
+    """What to divide weights by, so that the largest is 1. It counts as a constant."""
+    return lax.stop_gradient(jnp.where(extent[1] == 0, 1, extent[1]))
 
 
 def as_weights(weights: Any, names: Names, kind: str, current: Array | None = None) -> Array:

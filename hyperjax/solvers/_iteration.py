@@ -89,8 +89,8 @@ class Iteration:
             old.x, old.carry, Progress(old.steps, old.length, old.growth)
         )
         steps = old.steps + 1
-        point = self._measure(image)
-        residual = point - self._measure(old.x)
+        point, origin = self._measure(image), self._measure(old.x)
+        residual = point - origin
         change = residual - old.residual
         norm, *lengths, growth = reduce_together(
             sums=[abs(point), abs(residual), abs(change), abs(point - old.anchor)],
@@ -120,15 +120,14 @@ class Iteration:
         history, shift = extrapolate(
             old.history, _finite(image - old.image), _finite(change), residual
         )
-        shift, move = self._limit(shift, point)
-        move += residual
+        if self.problem.logarithms:
+            shift = jnp.clip(shift, -_LARGEST_LOG_CORRECTION, _LARGEST_LOG_CORRECTION)
+        move = self._measure(image + shift) - origin
         alignment, reach = reduce_together(sums=[move * residual, abs(move)])
         accelerate = counts & (estimate.window == 0) & (alignment > 0)
         accelerate &= steps + 1 < self.max_iter  # the last step could not be taken back
 
-        still = growth <= jnp.maximum(self.tol / 2, max(1e-6, 400 * jnp.finfo(growth.dtype).eps))
-        fading = advice.even_start & (growth <= jnp.minimum(old.growth / 3, 1e-3))
-        settled = advice.may_stop & (still | fading)
+        settled = advice.may_stop & self._has_stopped_growing(growth, old.growth, advice.even_start)
         status = jnp.where(steps >= self.max_iter, _code(Status.MAX_ITER), RUNNING)
         status = jnp.where(stalled, _code(Status.STALLED), status)
         status = jnp.where(settled & (estimate.error <= tol), _code(Status.CONVERGED), status)
@@ -164,13 +163,6 @@ class Iteration:
             return jnp.exp(x)
         return x if self.weights is None else x * self.weights
 
-    def _limit(self, shift: Vector, point: Vector) -> tuple[Vector, Vector]:
-        """The shift to make, and about how far it moves `point`."""
-        if not self.problem.logarithms:
-            return shift, self._measure(shift)
-        shift = jnp.clip(shift, -_LARGEST_LOG_CORRECTION, _LARGEST_LOG_CORRECTION)
-        return shift, point * jnp.maximum(shift, -1)
-
     def _noise(self, norm: Array) -> Array:
         """A quarter of a rounding error in every entry; but a logarithm held at 0 is exact."""
         inexact = jnp.maximum(norm - 1, 0) if self.problem.logarithms else norm
@@ -181,6 +173,10 @@ class Iteration:
         if not self.problem.logarithms:
             return jnp.zeros_like(x)
         return jnp.where(image > jnp.log(least_score(self.tol, len(x))), image - x, 0)
+
+    def _has_stopped_growing(self, growth: Array, before: Array, even_start: Array | bool) -> Array:
+        still = growth <= jnp.maximum(self.tol / 2, max(1e-6, 400 * jnp.finfo(growth.dtype).eps))
+        return still | even_start & (growth <= jnp.minimum(before / 3, 1e-3))
 
 
 def _code(status: Status) -> Array:

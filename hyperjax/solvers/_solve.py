@@ -29,7 +29,7 @@ def solve(
     """
     iteration = Iteration(problem, tol, max_iter)
     traced = is_traced(iteration)
-    solution, answer, notes, report = drive(_frozen(iteration) if traced else iteration)
+    solution, answer, notes, report = drive(frozen(iteration) if traced else iteration)
     code = concrete(report.status)
     if code is not None and code != Status.CONVERGED:
         status = Status(int(code))
@@ -46,7 +46,7 @@ def solve(
     return answer, notes, report
 
 
-def _frozen(tree: Any) -> Any:
+def frozen(tree: Any) -> Any:
     """Without derivatives. Under plain `grad` that leaves concrete values."""
     return jax.tree.map(lambda leaf: lax.stop_gradient(leaf) if is_traced(leaf) else leaf, tree)
 

@@ -1,0 +1,138 @@
+"""What the multiplex centralities share: nodes are scored from layers, then layers from nodes."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import lax
+from jaxtyping import Array, Bool, Float
+
+from hyperjax._arrays import reduce_together
+from hyperjax.centrality._logs import Logs, log_total, top_at_zero
+from hyperjax.centrality._opening import Opening, begin_opening, continue_opening
+from hyperjax.centrality._result import Notes, Scores
+from hyperjax.centrality._start import Start
+from hyperjax.networks._layered import Graph
+from hyperjax.networks._link_log_sum import link_log_sum
+from hyperjax.networks._link_sum import Vectors
+from hyperjax.networks._links import LAYERS, TARGETS
+from hyperjax.solvers._problem import Advice, Problem, Progress, Vector
+from hyperjax.solvers._status import RUNNING, Status
+
+_PATIENCE = 200  # a solve that takes more whole steps than this may be going round in a cycle
+
+
+class Sweep(NamedTuple):
+    """The new logarithms, the largest of each kind at 0, and the offsets of their sums."""
+
+    x: Logs
+    x_offset: Float[Array, ""]
+    y: Logs
+    y_offset: Float[Array, ""]
+
+
+@dataclass(frozen=True)
+class Alternation(Problem):
+    """The iterate is log x and then log y. A subclass gives the two half steps, and its theory."""
+
+    graph: Graph
+    support: Bool[Array, " n"]  # the nodes that score above 0
+    init: Start
+
+    logarithms = True
+
+    def to_nodes(self, x: Logs, y: Logs) -> tuple[Logs, Array]:
+        raise NotImplementedError
+
+    def to_layers(self, x: Logs) -> tuple[Logs, Array]:
+        raise NotImplementedError
+
+    def eigenvalues(self, x: Logs, y: Logs, sweep: Sweep) -> Array:
+        return jnp.zeros(0, x.dtype)
+
+    @property
+    def valid(self) -> Bool[Array, ""]:
+        """Whether the parameters are in range."""
+        raise NotImplementedError
+
+    @property
+    def unique(self) -> Bool[Array, ""]:
+        return jnp.bool_(False)
+
+    @property
+    def damped(self) -> Bool[Array, ""] | bool:
+        """Whether a step goes only half way."""
+        return False
+
+    @property
+    def memory(self) -> int:
+        return 5
+
+    def log_sum(self, logs: Vectors, onto: int) -> tuple[Logs, Array]:
+        """log Σ weight · exp(logs) over the links, with the largest weight taken as 1."""
+        smallest, largest = lax.stop_gradient(self.graph.extent)
+        return link_log_sum(self.graph.tensor, logs, onto, smallest / largest)
+
+    def step(self, vector: Vector) -> tuple[Vector, Scores]:
+        sweep = self._sweep(vector)
+        parts = self._split(_image(vector, sweep, self.damped))
+        image = jnp.concatenate([top_at_zero(part)[0] for part in parts])
+        return image, self._scores(vector, sweep)
+
+    def start(self, tol: Array, max_iter: Array) -> tuple[Vector, tuple[Sweep, Opening]]:
+        tensor, x = self.graph.tensor, self.init.logs(self.support, tol)
+        y, zero = jnp.zeros(tensor.axis(LAYERS).side.capacity, x.dtype), jnp.zeros((), x.dtype)
+        opening = begin_opening(tensor.axis(TARGETS).side, ~self.unique, tol, max_iter)
+        return jnp.concatenate([x, y]), (Sweep(x, zero, y, zero), opening)
+
+    def advance(
+        self, vector: Vector, carry: tuple[Sweep, Opening], progress: Progress
+    ) -> tuple[Vector, tuple[Sweep, Opening], Advice]:
+        first = progress.steps == 0
+        opening = continue_opening(carry[1], progress.steps, progress.residual)
+        # A warm start has only node scores, so its first step just finds the layers'.
+        sweep = self._sweep(vector, keep_nodes=first & ~self.init.cold)
+        image = _image(vector, sweep, ~first & (self.damped | (progress.steps > _PATIENCE)))
+        valid = (
+            self.valid & (self.graph.extent[1] > 0) & (jnp.max(self._split(vector)[0]) > -jnp.inf)
+        )
+        advice = Advice(
+            may_accelerate=~opening.active & (progress.steps > 1),
+            may_stop=~opening.active & ~first,
+            even_start=self.init.cold,
+            # Either part may be a small share of the whole vector.
+            unseen_step=jnp.add(*map(_relative_step, self._split(vector), self._split(image))),
+            status=jnp.where(valid, RUNNING, Status.INVALID_INPUT),
+        )
+        return image, (sweep, opening), advice
+
+    def answer(self, vector: Vector, image: Vector, carry: tuple[Sweep, Opening]) -> Scores:
+        return self._scores(vector, carry[0])
+
+    def review(
+        self, image: Vector, carry: object, answer: Scores, status: Array, tol: Array
+    ) -> tuple[Array, Notes]:
+        return status, Notes(self.unique, outside=jnp.int32(0), rivals=jnp.int32(1))
+
+    def _split(self, vector: Vector) -> tuple[Logs, Logs]:
+        return vector[: len(self.support)], vector[len(self.support) :]
+
+    def _sweep(self, vector: Vector, keep_nodes: Array | bool = False) -> Sweep:
+        old_x, old_y = self._split(vector)
+        x, x_offset = self.to_nodes(old_x, old_y)
+        x = jnp.where(keep_nodes, old_x, x)
+        return Sweep(x, x_offset, *self.to_layers(x))
+
+    def _scores(self, vector: Vector, sweep: Sweep) -> Scores:
+        nodes, layers = (jnp.exp(logs - log_total(logs)) for logs in (sweep.x, sweep.y))
+        return Scores(nodes, layers, self.eigenvalues(*self._split(vector), sweep))
+
+
+def _image(vector: Vector, sweep: Sweep, damped: Array | bool) -> Vector:
+    new = jnp.concatenate([sweep.x, sweep.y])
+    return jnp.where(damped, (vector + new) / 2, new)
+
+
+def _relative_step(old: Logs, new: Logs) -> Array:
+    moved, total = reduce_together(sums=[abs(jnp.exp(new) - jnp.exp(old)), jnp.exp(new)])
+    return moved / total

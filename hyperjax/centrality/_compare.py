@@ -1,0 +1,153 @@
+"""Several rankings, side by side."""
+
+import itertools
+import numbers
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from hyperjax.centrality._result import Centrality, Of
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """Rankings of the same things. Each table is a pandas DataFrame, with a column a ranking.
+
+    Attributes:
+        scores: By name, with the best mean rank first.
+        ranks: Likewise, from 1. Equal scores share the better rank.
+        k: How many of the top places `overlap` compares, and the repr shows.
+    """
+
+    scores: "pd.DataFrame"
+    ranks: "pd.DataFrame"
+    k: int
+
+    @cached_property
+    def tau(self) -> "pd.DataFrame":
+        """Kendall's τ-b for each pair of rankings. It is NaN for one that ties everything."""
+        from scipy.stats import kendalltau
+
+        return self._pairwise(self.ranks.to_numpy().T, lambda a, b: kendalltau(a, b).statistic)
+
+    @cached_property
+    def overlap(self) -> "pd.DataFrame":
+        """For each pair of rankings, the share of the top k that they have in common.
+
+        Those that tie for the last of the k places hold equal parts of them.
+        """
+        ranks = self.ranks.to_numpy().T
+        last = self.ranks.rank(method="max").to_numpy().T
+        held = np.clip((self.k + 1 - ranks) / (last + 1 - ranks), 0, 1)
+        return self._pairwise(held, lambda a, b: np.minimum(a, b).sum() / self.k)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One table, with a `score` and a `rank` column under each ranking's label."""
+        import pandas as pd
+
+        parts = {
+            label: pd.DataFrame({"score": self.scores[label], "rank": self.ranks[label]})
+            for label in self.scores
+        }
+        return pd.concat(parts.values(), axis=1, keys=_labels(parts))
+
+    def __repr__(self) -> str:
+        sections = {
+            f"Ranks of the top {self.k:,} of {len(self.ranks):,}": self.ranks.head(self.k),
+            "Kendall's τ": self.tau,
+            f"Overlap of the top {self.k:,}": self.overlap,
+        }
+        return "\n\n".join(
+            f"{title}\n{table.to_string(float_format='{:.2f}'.format, max_rows=60)}"
+            for title, table in sections.items()
+        )
+
+    def _pairwise(self, rows: np.ndarray, measure: Callable[..., float]) -> "pd.DataFrame":
+        import pandas as pd
+
+        table = np.ones((len(rows), len(rows)))
+        for i, j in itertools.combinations(range(len(rows)), 2):
+            table[i, j] = table[j, i] = measure(rows[i], rows[j])
+        return pd.DataFrame(table, self.ranks.columns, self.ranks.columns)
+
+
+def compare(
+    results: Mapping[Any, Any] | Iterable[Any], k: int = 10, of: Of = "nodes"
+) -> Comparison:
+    """Set rankings side by side: their ranks, Kendall's τ, and the overlap of their top k.
+
+    They are matched by name, and compared on the names that all of them have.
+
+    Args:
+        results: A mapping from labels to centralities, or a sequence of them. A pandas Series or a
+            mapping of scores by name will do in place of a centrality.
+        k: How many of the top places to compare.
+        of: "nodes", "edges" or "layers".
+
+    >>> import hyperjax as hj
+    >>> h = hj.Hypergraph.from_edges([["a", "b", "c"], ["c", "d"], ["a", "c"]])
+    >>> linear = hj.centrality.node_edge(h)
+    >>> c = hj.compare({"linear": linear, "mine": {"a": 3, "b": 2, "c": 4, "d": 2.5}}, k=3)
+    >>> c.ranks
+          linear  mine
+    node
+    c          1     1
+    a          2     2
+    b          3     4
+    d          4     3
+    >>> print(f"{c.tau.linear.mine:.2f} {c.overlap.linear.mine:.2f}")
+    0.67 0.67
+    """
+    import pandas as pd
+
+    if isinstance(results, Centrality):
+        raise TypeError('compare takes several results, such as {"linear": one, "max": another}')
+    if not isinstance(k, numbers.Integral) or k < 1:
+        raise ValueError(f"k must be a whole number of at least 1, but is {k!r}")
+    labelled = dict(results.items() if hasattr(results, "items") else enumerate(results))
+    if not labelled:
+        raise ValueError("there are no results to compare")
+    columns = [_scores(label, result, of) for label, result in labelled.items()]
+    scores = pd.concat(columns, axis=1, join="inner").set_axis(_labels(labelled), axis=1)
+    if scores.empty:
+        examples = " and ".join(repr(column.index[:2].tolist()) for column in columns)
+        raise ValueError(f"the results have no {of} in common: their names begin {examples}")
+    scores = scores.rename_axis(of.removesuffix("s"))
+    ranks = scores.rank(method="min", ascending=False).astype(np.int64)
+    order = np.argsort(ranks.to_numpy().sum(1), kind="stable")
+    return Comparison(scores.iloc[order], ranks.iloc[order], min(k, len(scores)))
+
+
+def _scores(label: Any, result: Any, of: Of) -> "pd.Series":
+    import pandas as pd
+
+    if isinstance(result, Centrality):
+        try:
+            scores = result._series(of)
+        except ValueError as error:
+            raise ValueError(f"{label!r}: {error}") from None
+    elif isinstance(result, Mapping | pd.Series):
+        pairs = list(result.items())
+        scores = pd.Series([float(score) for _, score in pairs], _labels(name for name, _ in pairs))
+    else:
+        raise TypeError(
+            f"{label!r} must be a centrality, or scores by name, but is {type(result).__name__}; "
+            "name an array with dict(zip(network.node_names, array))"
+        )
+    if scores.isna().any():
+        raise ValueError(f"{label!r} has a score of NaN, for {scores.isna().idxmax()!r}")
+    if not scores.index.is_unique:
+        raise ValueError(f"{label!r} scores {scores.index[scores.index.duplicated()][0]!r} twice")
+    return scores
+
+
+def _labels(labels: Iterable[Any]) -> "pd.Index":
+    import pandas as pd
+
+    return pd.Index(list(labels), tupleize_cols=False)

@@ -1,0 +1,116 @@
+"""Eigenvector centrality of a flattening."""
+
+from dataclasses import replace
+from functools import partial
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, ArrayLike
+
+from hyperjax._arrays import default_float, is_traced, scalar, when
+from hyperjax.centrality._contest import explain_tie
+from hyperjax.centrality._perron import Perron, Stage
+from hyperjax.centrality._result import Centrality, Notes
+from hyperjax.centrality._start import Start
+from hyperjax.networks._reach import Arcs, highest_upstream
+from hyperjax.projection import Flattening
+from hyperjax.projection._form import Form
+from hyperjax.solvers._driver import drive
+from hyperjax.solvers._iteration import Iteration
+from hyperjax.solvers._settings import MAX_ITER, check_settings
+from hyperjax.solvers._solve import frozen
+from hyperjax.solvers._status import RUNNING, Status
+
+
+def eigenvector(
+    operator: Flattening,
+    *,
+    tol: ArrayLike | None = None,
+    max_iter: ArrayLike = MAX_ITER,
+    init: Centrality | ArrayLike | None = None,
+    throw: bool = True,
+) -> Centrality:
+    """Score nodes by the eigenvector of a flattening's largest eigenvalue: A x = λ x.
+
+    The star also scores edges, and the supra-adjacency matrix layers. Only the component with the
+    largest eigenvalue scores above 0; with directed links, that strong component and the nodes that
+    it reaches. A tie is an error. The scores are differentiable in the network's weights and in the
+    flattening's own parameter.
+
+    Args:
+        operator: A flattening from `hj.projection`.
+        tol, max_iter, init, throw: As for `node_edge`.
+
+    >>> import hyperjax as hj
+    >>> h = hj.Hypergraph.from_edges([[0, 1], [1, 2], [2, 3]])
+    >>> r = hj.centrality.eigenvector(hj.projection.clique(h))
+    >>> print(f"{r[0]:.3f} {r[1]:.3f} {r.eigenvalues[0]:.3f}")
+    0.191 0.309 1.618
+    """
+    if not isinstance(operator, Flattening):
+        raise TypeError(
+            f"expected a flattening, but got {type(operator).__name__}: choose one, such as "
+            "hj.projection.clique(h) or hj.projection.aggregate(m)"
+        )
+    network, form = operator.network, operator._form()
+    tol, max_iter = check_settings(tol, max_iter, default_float())
+    rivals = _count_rivals(form)
+    stage = Stage(form.seeds, _integer(rivals), _integer(RUNNING), _integer(RUNNING))
+    start = Start.of(init, network, form.node_capacity)
+    problem = Perron(form, start, stage, _integer(network.num_nodes))
+    if form.directed and rivals > 1:
+        problem = replace(problem, stage=_find_dominant(operator, problem, tol, max_iter))
+    settings = tol, max_iter, throw, partial(_diagnose, operator)
+    return Centrality._solved(problem, network, operator._also_scores, *settings)
+
+
+def _integer(value: int) -> Array:
+    return scalar(value, np.int32)
+
+
+def _count_rivals(form: Form) -> int:
+    """1 if only one component can dominate, and otherwise 2."""
+    if is_traced(form.components, form.seeds):
+        return 2
+    labels = np.asarray(form.components)[np.asarray(form.seeds)]
+    return 1 if (labels == labels[:1]).all() else 2
+
+
+def _find_dominant(operator: Flattening, problem: Perron, tol: Array, max_iter: Array) -> Stage:
+    """A strong component's eigenvalue is that of its own links, so the contest is among those."""
+    form, arcs = operator._within_components()
+    stage = problem.stage._replace(on_decision=_integer(Status.CONVERGED))
+    contest = Iteration(replace(problem, form=form, stage=stage), tol, max_iter)
+    logs, _, notes, report = drive(frozen(contest))
+    return _second_stage(frozen(form), arcs, logs, notes.rivals, report.status)
+
+
+@jax.jit
+def _second_stage(form: Form, arcs: Arcs, logs: Array, rivals: Array, status: Array) -> Stage:
+    """Of components that tie, one that reaches another scores 0 beside it, and so drops out."""
+    labels = form.components
+
+    def drop_upstream(state: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
+        seeds = state[0]
+        final = tied = seeds & (form.voters > 0)
+        for marks in labels, len(labels) - labels:
+            final &= highest_upstream(jnp.where(tied, marks, -1), arcs.reversed()) == marks
+        rivals = jnp.sum(
+            jnp.zeros_like(labels).at[labels].max(final.astype(labels.dtype)), dtype=jnp.int32
+        )
+        status = jnp.where(rivals > 1, Status.TIE, Status.CONVERGED).astype(jnp.int32)
+        return seeds & (final | ~tied), rivals, status
+
+    state = logs > -jnp.inf, rivals, status
+    seeds, rivals, status = when(status == Status.TIE, drop_upstream, state)
+    return Stage(
+        seeds, rivals, jnp.int32(RUNNING), jnp.where(status == Status.CONVERGED, RUNNING, status)
+    )
+
+
+def _diagnose(operator: Flattening, status: Status, notes: Notes) -> str | None:
+    operator.network._check_weights()
+    if status == Status.INVALID_INPUT:
+        operator._check_nonzero()
+    return explain_tie(status, notes.rivals, "")

@@ -1,0 +1,117 @@
+"""The leading eigenvector of a nonnegative operator, as a fixed point."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Int
+
+from hyperjax._arrays import safe_log
+from hyperjax.centrality._contest import Contest, judge, resolution
+from hyperjax.centrality._logs import top_at_zero
+from hyperjax.centrality._result import Notes, Scores
+from hyperjax.centrality._start import Start
+from hyperjax.projection._form import Form, Product
+from hyperjax.solvers._problem import Advice, Problem, Progress, Vector
+from hyperjax.solvers._status import RUNNING, Status
+
+
+class Stage(NamedTuple):
+    """With directed links, one solve finds the dominant component and a second gives the scores."""
+
+    seeds: Bool[Array, " n"]  # where the iterate starts above 0
+    rivals: Int[Array, ""]  # 1 if the dominant component is known, and otherwise more
+    on_decision: Int[Array, ""]  # the status once it is known: CONVERGED ends the first solve
+    status: Int[Array, ""]  # how the first solve failed, or RUNNING
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Perron(Problem):
+    """x ← (1 − c) A x / λ + c x, on logarithms. With c = 0 periodic links would oscillate."""
+
+    form: Form
+    init: Start
+    stage: Stage
+    num_nodes: Int[Array, ""]
+
+    logarithms = True
+
+    @property
+    def memory(self) -> int:
+        return 5
+
+    @property
+    def amplification(self) -> float:
+        return self.form.amplification * (2 if self.form.directed else 1)
+
+    def step(self, x: Vector) -> tuple[Vector, Scores]:
+        product = self.form.multiply(scores := jnp.exp(x))
+        return top_at_zero(self._image(scores, product))[0], self._scores(product)
+
+    def start(self, tol: Array, max_iter: Array) -> tuple[Vector, tuple[Product, Contest]]:
+        x = self.form.from_nodes(self.init.logs(jnp.bool_(True), tol))
+        x = top_at_zero(x, self.stage.seeds)[0]
+        product = jax.tree.map(jnp.zeros_like, jax.eval_shape(self.form.multiply, x))
+        return x, (
+            product,
+            Contest(jnp.ones(len(x), bool), self.stage.rivals, self.stage.status != RUNNING),
+        )
+
+    def advance(
+        self, x: Vector, carry: tuple[Product, Contest], progress: Progress
+    ) -> tuple[Vector, tuple[Product, Contest], Advice]:
+        form, stage, (_, old) = self.form, self.stage, carry
+        product = form.multiply(scores := jnp.exp(x))
+        image, power = self._image(scores, product), 2 if form.symmetric else None
+        contest = judge(
+            old, form.components, x, image, form.voters, resolution(x), power, form.slack
+        )
+        image = top_at_zero(image, contest.alive)[0]
+        image, on_trial = self.init.afresh_if_misled(image, progress)
+        # Directed scores spread from the dominant component, by one link a step.
+        spreading = form.directed and jnp.max(jnp.where(x > -jnp.inf, -jnp.inf, image)) > -jnp.inf
+        # A step that is taken back can bring beaten components with it.
+        purged = jnp.max(jnp.where(old.alive, -jnp.inf, x)) == -jnp.inf
+        status = jnp.where(purged & (old.rivals <= 1), stage.on_decision, RUNNING)
+        status = jnp.where(purged & old.tied, Status.TIE, status)
+        status = jnp.where(stage.status == RUNNING, status, stage.status)
+        valid = form.valid & ((progress.steps > 0) | (product.rate > 0))
+        advice = Advice(
+            may_accelerate=~on_trial,
+            may_stop=purged & (old.rivals <= 1) & ~jnp.asarray(spreading),
+            even_start=self.init.cold & (not form.directed),
+            status=jnp.where(valid, status, Status.INVALID_INPUT),
+        )
+        return image, (product, contest), advice
+
+    def answer(self, x: Vector, image: Vector, carry: tuple[Product, Contest]) -> Scores:
+        return self._scores(carry[0])
+
+    def review(
+        self, image: Vector, carry: Any, answer: Scores, status: Array, tol: Array
+    ) -> tuple[Array, Notes]:
+        count = len(answer.nodes)
+        labels, seeds = self.form.components[:count], self.stage.seeds[:count]
+        inside = (answer.nodes > 0) | seeds & (labels == labels[jnp.argmax(answer.nodes)])
+        outside = self.num_nodes - jnp.sum(inside, dtype=jnp.int32)
+        return status, Notes(status != Status.TIE, outside, carry[1].rivals)
+
+    def _image(self, scores: Array, product: Product) -> Vector:
+        kept = 0.5 if self.form.directed else 0.15
+        # An entry that receives nothing is 0 at once, and not just in the limit.
+        received = product.vector > 0
+        return safe_log(
+            jnp.where(received, (1 - kept) / product.rate * product.vector + kept * scores, 0)
+        )
+
+    def _scores(self, product: Product) -> Scores:
+        nodes, others, eigenvalue = self.form.scores(product)
+        nodes, others = jax.tree.map(_shares, (nodes, others))
+        return Scores(nodes, others, eigenvalue[None])
+
+
+def _shares(values: Array) -> Array:
+    values = jnp.where(values > 0, values, 0)
+    return values / jnp.sum(values)

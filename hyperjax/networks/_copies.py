@@ -1,0 +1,75 @@
+"""The copies of a multiplex's nodes, one for each layer in which the node has a link.
+
+Their number follows the links, however many nodes and layers there are.
+"""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+import numpy as np
+import scipy.sparse as sp
+from jax import lax
+from jaxtyping import Array, Int
+
+from hyperjax._arrays import pad, resize
+from hyperjax.networks._kernels import incident_sum
+from hyperjax.networks._links import Axes, link_capacity, make_axes, node_capacity
+from hyperjax.networks._names import encode_integers
+from hyperjax.networks._tables import Side, make_sides
+
+NOBODY = np.int32(2**31 - 1)
+
+
+class Grouping(NamedTuple):
+    """Each copy belongs to one group: to a node, or to a layer."""
+
+    groups: Side
+    copies: Side
+
+    @classmethod
+    def of(cls, owners: np.ndarray, num_groups: int) -> "Grouping":
+        count = len(owners)
+        entries = np.ones(count, bool), owners, np.arange(count + 1, dtype=np.int32)
+        return cls(*make_sides(sp.csc_array(entries, shape=(num_groups, count))))
+
+    def owners(self, capacity: int) -> Int[Array, " copies"]:
+        """Each copy's group. In the padding it is `NOBODY`, which is out of any array's range."""
+        owners = self.copies.head[0]
+        owners = jnp.where(owners == self.groups.capacity - 1, NOBODY, owners)
+        return lax.pad(owners, NOBODY, [(0, capacity - len(owners), 0)])
+
+    def total(self, values: Array, capacity: int) -> Array:
+        """For each group, the sum over its copies."""
+        values = resize(values, self.copies.capacity)
+        return resize(incident_sum(values, self.copies, self.groups), capacity)
+
+    def spread(self, values: Array, capacity: int) -> Array:
+        """For each copy, its group's value; and 0 in the padding."""
+        values = resize(values, self.groups.capacity)
+        return resize(incident_sum(values, self.groups, self.copies), capacity)
+
+
+class Copies(NamedTuple):
+    axes: Axes  # of the graph in which each link joins the copies in its own layer
+    targets: Int[Array, " links"]
+    sources: Int[Array, " links"]
+    nodes: Grouping
+    layers: Grouping
+
+    @classmethod
+    def of(
+        cls, columns: list[np.ndarray], num_nodes: int, num_layers: int, directed: bool
+    ) -> "Copies":
+        *ends, layers = columns
+        keys, codes = encode_integers((layers * np.int64(num_nodes) + ends).ravel())
+        layer, node = (each.astype(np.int32) for each in np.divmod(keys, num_nodes))
+        ends = np.split(codes, 2)
+        targets, sources = (pad(end, link_capacity(len(end))) for end in ends)
+        axes = make_axes(ends, [len(keys)] * 2, directed)
+        return cls(
+            axes, targets, sources, Grouping.of(node, num_nodes), Grouping.of(layer, num_layers)
+        )
+
+    @property
+    def capacity(self) -> int:
+        return node_capacity(self.axes)

@@ -1,0 +1,90 @@
+"""A multiplex's structure on the device, and the multiplex as the methods take it."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Float, Int
+
+from hyperjax._arrays import concrete, is_traced, pad
+from hyperjax.networks._copies import Copies
+from hyperjax.networks._kernels import gather
+from hyperjax.networks._link_sum import Tensor
+from hyperjax.networks._links import LAYERS, Axes, link_capacity, make_axes, node_capacity
+from hyperjax.networks._reach import Arcs, Reach, reach_if_changed, reach_on_host
+from hyperjax.networks._weights import Weights, check_length, unit
+
+if TYPE_CHECKING:
+    from hyperjax.networks._multiplex import Multiplex
+
+
+class Links(NamedTuple):
+    """A multiplex's structure, without names or weights."""
+
+    axes: Axes
+    targets: Int[Array, " links"]
+    sources: Int[Array, " links"]
+    layers: Int[Array, " links"]
+    reach: Reach  # whatever the weights
+    copies: Copies
+
+    @classmethod
+    def of(
+        cls, columns: list[np.ndarray], num_nodes: int, num_layers: int, directed: bool
+    ) -> "Links":
+        """From each link's target, source and layer."""
+        axes = make_axes(columns, [num_nodes, num_nodes, num_layers], directed)
+        arcs = Arcs(columns[1], columns[0], np.ones(len(columns[0]), bool))
+        reach = reach_on_host(arcs, node_capacity(axes), directed)
+        targets, sources, layers = (pad(each, link_capacity(len(each))) for each in columns)
+        copies = Copies.of(columns, num_nodes, num_layers, directed)
+        return cls(axes, targets, sources, layers, reach, copies)
+
+
+class Graph(NamedTuple):
+    """It has no names and no exact lengths, so multiplexes of about one size look alike to jit."""
+
+    tensor: Tensor  # its weights are relative to the largest
+    extent: Float[Array, "2"]  # as in `Weights`
+
+    @staticmethod
+    @jax.jit
+    def of(axes: Axes, weights: Weights) -> "Graph":
+        return Graph(Tensor.of(axes, weights.values / unit(weights.extent)), weights.extent)
+
+
+class Layered(NamedTuple):
+    weights: Weights  # each link's own, times its layer's
+    arcs: Arcs
+    reach: Reach  # a weight of 0 joins nothing
+
+
+def layered(m: "Multiplex") -> Layered:
+    """Whatever is concrete is worked out on the host, which keeps it out of the compiled solve."""
+    links = m.links
+    check_length(m.edge_weights, m.edge_names, "edge")  # a pytree operation may have changed it
+    check_length(m.layer_weights, m.layer_names, "layer")
+    if is_traced(m):
+        weights = _traced_product(links, m.edge_weights, m.layer_weights)
+    else:
+        weights = _product(np, m.edge_weights, np.asarray(m.layer_weights)[m._columns[LAYERS]])
+    known = concrete(weights)
+    present = (weights if known is None else known) > 0
+    arcs = Arcs(links.sources, links.targets, pad(present, len(links.layers)))
+    reach = reach_if_changed(links.reach, ~present.all(), arcs, m.directed)
+    return Layered(Weights.of(weights, len(links.layers)), arcs, reach)
+
+
+def _product(xp: Any, edges: Any, layers: Any) -> Any:
+    edges = xp.asarray(edges)
+    with np.errstate(all="ignore"):
+        return xp.where((edges < 0) | (layers < 0), np.nan, edges * layers)
+
+
+@jax.jit
+def _traced_product(links: Links, edges: Array, layers: Array) -> Array:
+    # By way of the copies, so that a layer's gradient is summed as accurately as any hub.
+    copies = links.copies
+    of_copies = copies.layers.spread(layers.astype(float), copies.capacity)
+    return _product(jnp, edges, gather(of_copies, copies.targets[: len(edges)]))

@@ -1,0 +1,141 @@
+"""How sparse structure lies in memory: padded tables of each one's neighbours.
+
+A gather runs on every core and a scatter on one, so the tables let gathers do most of a sum. Their
+shapes are rounded up, so that networks of about one size share their compiled programs.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+from jaxtyping import Array, Int
+
+from hyperjax._arrays import to_device
+
+MAX_INCIDENCES = 500_000_000  # positions in the padded tables still fit in int32
+
+_SMALL = 12_032  # up to this many incidences padding costs little, so shapes are coarse
+# A scatter sums in sequence, which loses digits in float32. So a hub's chunks are summed in groups
+# of this many, or of the square root of their number, and then the groups are.
+_GROUP = 64
+
+
+class Side(NamedTuple):
+    """The edges of each node, or the nodes of each edge.
+
+    A vector on this side has `capacity` entries: the nodes (or edges), padding, spare slots for the
+    groups of hubs, and two blanks. Unused places in the tables point to a blank of the other side.
+    """
+
+    head: Int[Array, "depth capacity"]  # each one's first few neighbours
+    chunks: Int[Array, "width chunks"]  # the rest of them, a column at a time
+    owner: Int[Array, " chunks"]  # whose each chunk is
+    slot: Int[Array, " chunks"]  # where its sum goes: to the owner, or to a spare slot
+    spare_owner: Int[Array, " spare"]  # whose each spare slot is
+    blanks: Int[Array, "2"]
+
+    @property
+    def capacity(self) -> int:
+        return self.head.shape[-1]
+
+    @property
+    def places(self) -> int:
+        """The size of the tables, which is the cost of one sum."""
+        return self.head.size + self.chunks.size
+
+
+class Shape(NamedTuple):
+    room: int  # for the nodes or edges themselves
+    depth: int
+    width: int
+    num_chunks: int
+
+    @property
+    def capacity(self) -> int:
+        return 128 * math.ceil((self.room + self.num_chunks // _GROUP + 2) / 128)
+
+
+def shape_for(lengths: np.ndarray, in_proportion: bool = False) -> Shape:
+    """Of a side whose members have these numbers of neighbours.
+
+    `in_proportion` is for a side that grows with the incidences, as the edges do.
+    """
+    count = int(lengths.sum())
+    length = round_up(count)
+    if length <= _SMALL:
+        # Nothing here depends on how the lengths are spread.
+        return Shape(round_up(max(len(lengths), length // 16)), 3, 4, length // 4)
+
+    room = round_up(len(lengths))
+    if in_proportion:
+        # Similar networks have nearly the same ratios, whatever their size. Rounding ratios, and
+        # not counts, leaves fewer boundaries for them to straddle.
+        ratio = 2 ** (math.ceil(4 * math.log2(len(lengths) / count) - 0.1) / 4 + 0.025)
+        room = math.ceil(length * ratio)
+    depth = min(math.ceil(length / room), 8)
+    width = 16 if length > 32 * room else max(2, 1 << depth.bit_length() - 1)
+    used = width * int(_num_chunks(lengths, depth, width).sum()) / count
+    share = math.ceil(used * 5 - 0.15) / 5 + 0.03
+    return Shape(room, depth, width, math.ceil(length * share / width))
+
+
+def make_sides(matrix: sp.csc_array) -> tuple[Side, Side]:
+    """For the rows, and for the columns, of a matrix in canonical form."""
+    by_row = matrix.tocsr()
+    row_shape = shape_for(np.diff(by_row.indptr))
+    column_shape = shape_for(np.diff(matrix.indptr), in_proportion=True)
+    rows = make_side(by_row, row_shape, blank=column_shape.capacity - 1)
+    del by_row
+    return rows, make_side(matrix, column_shape, blank=row_shape.capacity - 1)
+
+
+def round_up(count: int) -> int:
+    """The steps double while padding is cheap, and are about a quarter once it costs time."""
+    octave = 1 << max((count - 1).bit_length() - 1, 7)
+    steps = (23.5, 47) if count <= _SMALL else (19, 24, 30, 38)
+    return next(length for step in steps if (length := int(octave * step / 16)) >= count)
+
+
+def _num_chunks(lengths: np.ndarray, depth: int, width: int) -> np.ndarray:
+    return (np.maximum(lengths - depth, 0) + (width - 1)) // width
+
+
+def make_side(matrix: sp.csr_array | sp.csc_array, shape: Shape, blank: int) -> Side:
+    starts, ends = matrix.indptr[:-1], matrix.indptr[1:]
+    neighbours = np.concatenate([matrix.indices, [blank]], dtype=np.int32)
+
+    def table(rows: int, columns: int, starts: np.ndarray, ends: np.ndarray) -> Array:
+        entries = np.full((rows, columns), blank, np.int32)
+        for k in range(rows):
+            entries[k, : len(starts)] = neighbours[np.where(starts + k < ends, starts + k, -1)]
+        return to_device(entries)
+
+    counts = _num_chunks(ends - starts, shape.depth, shape.width)
+    owner = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
+    rank = (
+        np.arange(len(owner), dtype=np.int32) - (np.cumsum(counts, dtype=np.int32) - counts)[owner]
+    )
+    head = table(shape.depth, shape.capacity, starts, ends)
+    chunk_starts = starts[owner] + shape.depth + shape.width * rank
+    chunks = table(shape.width, shape.num_chunks, chunk_starts, ends[owner])
+
+    group_size = np.maximum(_GROUP, np.sqrt(counts[owner]).astype(np.int32))
+    opens_spare = (rank > 0) & (rank % group_size == 0)
+    slot = np.where(
+        rank < group_size, owner, shape.room - 1 + np.cumsum(opens_spare, dtype=np.int32)
+    )
+
+    def filled(values: np.ndarray, length: int) -> Array:
+        # It alternates between the blanks, since a scatter stalls on a repeated destination.
+        filling = shape.capacity - 1 - np.arange(length - len(values), dtype=np.int32) % 2
+        return to_device(np.concatenate([values, filling]))
+
+    return Side(
+        head,
+        chunks,
+        filled(owner, shape.num_chunks),
+        filled(slot, shape.num_chunks),
+        filled(owner[opens_spare], shape.capacity - shape.room),
+        filled(owner[:0], 2),
+    )

@@ -1,0 +1,94 @@
+"""The flattening in which edges are vertices too."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import scipy.sparse as sp
+from jaxtyping import Array, Float
+
+from hyperjax._arrays import is_traced, pad, placed, trim
+from hyperjax.networks import Hypergraph
+from hyperjax.networks._kernels import incident_sum
+from hyperjax.networks._tables import Side
+from hyperjax.networks._weights import unit
+from hyperjax.projection._flattening import Flattening
+from hyperjax.projection._form import Form, Product
+
+
+def star(h: Hypergraph) -> Flattening:
+    """The bipartite graph [[0, H W], [W Hᵀ, 0]], on the nodes and then the edges.
+
+    >>> import hyperjax as hj
+    >>> h = hj.Hypergraph.from_edges([["a", "b"]], weights=[2])
+    >>> hj.projection.star(h).to_scipy().toarray().tolist()
+    [[0.0, 0.0, 2.0], [0.0, 0.0, 2.0], [2.0, 2.0, 0.0]]
+    """
+    Hypergraph._require(h)
+    return Star(h)
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True, eq=False, repr=False)
+class Star(Flattening):
+    _also_scores = "edges"
+
+    @property
+    def _size(self) -> int:
+        return self.network.num_nodes + self.network.num_edges
+
+    def _apply(self, rows: Any) -> Array:
+        form, count = self._form(), self.network.num_nodes
+        x, y = (
+            pad(rows[..., :count], form.nodes.capacity),
+            pad(rows[..., count:], form.edges.capacity),
+        )
+        x, y = map(trim, _both_ways(form, x, y), (count, self.network.num_edges))
+        xp: Any = jnp if is_traced(x, y) else np
+        return placed(xp.concatenate([x, y], -1))
+
+    def _assemble(self) -> sp.sparray:
+        h = self.network
+        block = h.incidence_matrix() @ sp.diags_array(np.asarray(h.edge_weights, float))
+        return sp.block_array([[None, block], [block.T, None]])
+
+    def _form(self) -> "_Form":
+        h = self.network._weighted(with_node_weights=False)
+        seeds = self.network._of_weights(
+            "real", lambda: pad(np.ones(self.network.num_nodes, bool), h.nodes.capacity)
+        )
+        return _Form(
+            h.components, seeds, h.edge_weights.extent, h.nodes, h.edges, h.edge_weights.values
+        )
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class _Form(Form):
+    """Two products lead from the nodes back to them, so the edges need not be in the vector."""
+
+    nodes: Side
+    edges: Side
+    weights: Float[Array, " m"]
+
+    amplification = 2
+
+    def to_edges(self, x: Array) -> Array:
+        return self.weights / unit(self.extent) * incident_sum(x, self.nodes, self.edges)
+
+    def to_nodes(self, y: Array) -> Array:
+        return incident_sum(self.weights / unit(self.extent) * y, self.edges, self.nodes)
+
+    def multiply(self, x: Float[Array, " n"]) -> Product:
+        y = self.to_edges(x)
+        return Product.of(x, self.to_nodes(y), y)
+
+    def scores(self, product: Product) -> tuple[Array, Array, Array]:
+        return product.vector, product.partial, unit(self.extent) * jnp.sqrt(product.rate)
+
+
+@jax.jit
+def _both_ways(form: _Form, x: Array, y: Array) -> tuple[Array, Array]:
+    return unit(form.extent) * form.to_nodes(y), unit(form.extent) * form.to_edges(x)
