@@ -1,4 +1,4 @@
-"""Hypergraphs to measure on: real ones, from the folder in HYPERJAX_DATA, and random ones."""
+"""Networks to measure on: real ones, from the folder in HYPERJAX_DATA, and random ones."""
 
 import json
 import os
@@ -18,6 +18,7 @@ REAL = [
     "tags-math-sx",
 ]
 REAL_IN_HIF = ["lesmis.hif", "e-coli"]
+REAL_MULTIPLEXES = ["eu-air", "cs-aarhus", "london-transport", "lazega-law-firm"]
 RANDOM = {  # nodes, edges, and the exponent of the nodes' popularity
     "even-small": (1_000, 4_000, 0.0),
     "even-large": (30_000, 100_000, 0.0),
@@ -52,5 +53,30 @@ def random_columns(
     """Incidences of edges of 2 to 5 members, in which node i is drawn in proportion to i^−skew."""
     rng = np.random.default_rng(seed)
     edges = np.repeat(np.arange(num_edges, dtype=np.int32), rng.integers(2, 6, num_edges))
-    ranks = num_nodes * rng.random(len(edges), np.float32) ** (1 / (1 - skew))
-    return rng.permutation(num_nodes).astype(np.int32)[ranks.astype(np.int32) % num_nodes], edges
+    return _popular(rng, num_nodes, len(edges), skew), edges
+
+
+def read_multiplex(name: str) -> hj.Multiplex:
+    assert FOLDER is not None, "set HYPERJAX_DATA to the folder of real data"
+    return hj.read_multiplex(FOLDER / name, directed=name == "lazega-law-firm")
+
+
+def random_multiplex(
+    num_nodes: int, num_layers: int, num_links: int, skew: float, directed: bool, seed: int = 0
+) -> hj.Multiplex:
+    """Node i, and layer i, are drawn in proportion to i^−skew."""
+    rng = np.random.default_rng(seed)
+    ends = _popular(rng, num_nodes, 2 * num_links, skew).reshape(-1, 2)
+    links = np.column_stack([ends, _popular(rng, num_layers, num_links, skew)])
+    return hj.Multiplex.from_edges(links, rng.uniform(0.5, 2, num_links), directed=directed)
+
+
+def random_uniform(num_nodes: int, num_edges: int, size: int, skew: float) -> hj.Hypergraph:
+    members = _popular(np.random.default_rng(0), num_nodes, num_edges * size, skew)
+    h = hj.Hypergraph.from_edges(members.reshape(-1, size))
+    return h.with_sizes(size, size).largest_component()
+
+
+def _popular(rng: np.random.Generator, count: int, draws: int, skew: float) -> np.ndarray:
+    ranks = count * rng.random(draws, np.float32) ** (1 / (1 - skew))
+    return rng.permutation(count).astype(np.int32)[ranks.astype(np.int32) % count]

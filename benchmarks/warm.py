@@ -10,7 +10,6 @@ it as hyperjax's are.
 import argparse
 import contextlib
 import statistics
-import time
 import warnings
 from collections.abc import Callable
 from functools import partial
@@ -21,21 +20,9 @@ import pandas as pd
 
 import hyperjax as hj
 from benchmarks import baselines, datasets
+from benchmarks.timing import median_times
 
 MOST_STEPS = 20_000
-
-
-def median_times(**calls: Callable[[], object]) -> dict[str, float]:
-    """The median time of each call. They take turns, so that a slow spell affects them all."""
-    times = {name: [] for name in calls}
-    for _ in range(3):
-        for name, call in calls.items():
-            time.sleep(0.2)  # threads of the call before, such as BLAS's, spin for a while
-            began = time.perf_counter()
-            while (start := time.perf_counter()) - began < 0.25:
-                jax.block_until_ready(call())
-                times[name].append(time.perf_counter() - start)
-    return {name: statistics.median(each) for name, each in times.items()}
 
 
 def steps_needed(iterate: Callable, maps: tuple, exact: np.ndarray, error: float) -> int | None:

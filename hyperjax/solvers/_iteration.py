@@ -89,8 +89,8 @@ class Iteration:
             old.x, old.carry, Progress(old.steps, old.length, old.growth)
         )
         steps = old.steps + 1
-        point, origin = self._measure(image), self._measure(old.x)
-        residual = point - origin
+        point = self._measure(image)
+        residual = point - self._measure(old.x)
         change = residual - old.residual
         norm, *lengths, growth = reduce_together(
             sums=[abs(point), abs(residual), abs(change), abs(point - old.anchor)],
@@ -108,7 +108,8 @@ class Iteration:
             old.estimate,
             steps=steps,
             residual=length,
-            stride=old.stride,
+            # The stride is a linear guess. A step that ends where it began must not show a gain.
+            stride=jnp.minimum(old.stride, 2 * (drift + change_length)),
             residual_change=change_length,
             drift=drift,
             noise=self._noise(norm),
@@ -120,9 +121,8 @@ class Iteration:
         history, shift = extrapolate(
             old.history, _finite(image - old.image), _finite(change), residual
         )
-        if self.problem.logarithms:
-            shift = jnp.clip(shift, -_LARGEST_LOG_CORRECTION, _LARGEST_LOG_CORRECTION)
-        move = self._measure(image + shift) - origin
+        shift, move = self._limit(shift, point)
+        move += residual
         alignment, reach = reduce_together(sums=[move * residual, abs(move)])
         accelerate = counts & (estimate.window == 0) & (alignment > 0)
         accelerate &= steps + 1 < self.max_iter  # the last step could not be taken back
@@ -162,6 +162,13 @@ class Iteration:
         if self.problem.logarithms:
             return jnp.exp(x)
         return x if self.weights is None else x * self.weights
+
+    def _limit(self, shift: Vector, point: Vector) -> tuple[Vector, Vector]:
+        """The shift to make, and about how far it moves `point`."""
+        if not self.problem.logarithms:
+            return shift, self._measure(shift)
+        shift = jnp.clip(shift, -_LARGEST_LOG_CORRECTION, _LARGEST_LOG_CORRECTION)
+        return shift, point * jnp.maximum(shift, -1)
 
     def _noise(self, norm: Array) -> Array:
         """A quarter of a rounding error in every entry; but a logarithm held at 0 is exact."""

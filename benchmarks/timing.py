@@ -1,0 +1,20 @@
+"""Timing calls against each other."""
+
+import statistics
+import time
+from collections.abc import Callable
+
+import jax
+
+
+def median_times(**calls: Callable[[], object]) -> dict[str, float]:
+    """The median time of each call. They take turns, so that a slow spell affects them all."""
+    times = {name: [] for name in calls}
+    for _ in range(3):
+        for name, call in calls.items():
+            time.sleep(0.2)  # threads of the call before, such as BLAS's, spin for a while
+            began = time.perf_counter()
+            while (start := time.perf_counter()) - began < 0.25:
+                jax.block_until_ready(call())
+                times[name].append(time.perf_counter() - start)
+    return {name: statistics.median(each) for name, each in times.items()}
