@@ -7,7 +7,6 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Bool, Float
 
-from hyperjax._arrays import reduce_together
 from hyperjax.centrality._logs import Logs, log_total, top_at_zero
 from hyperjax.centrality._opening import Opening, begin_opening, continue_opening
 from hyperjax.centrality._result import Notes, Scores
@@ -17,6 +16,7 @@ from hyperjax.networks._link_log_sum import link_log_sum
 from hyperjax.networks._link_sum import Vectors
 from hyperjax.networks._links import LAYERS, TARGETS
 from hyperjax.solvers._problem import Advice, Problem, Progress, Vector
+from hyperjax.solvers._sprint import relative_step
 from hyperjax.solvers._status import RUNNING, Status
 
 _PATIENCE = 200  # a solve that takes more whole steps than this may be going round in a cycle
@@ -66,7 +66,7 @@ class Alternation(Problem):
 
     @property
     def memory(self) -> int:
-        return 5
+        return 3
 
     def log_sum(self, logs: Vectors, onto: int) -> tuple[Logs, Array]:
         """log Σ weight · exp(logs) over the links, with the largest weight taken as 1."""
@@ -81,8 +81,8 @@ class Alternation(Problem):
 
     def start(self, tol: Array, max_iter: Array) -> tuple[Vector, tuple[Sweep, Opening]]:
         tensor, x = self.graph.tensor, self.init.logs(self.support, tol)
-        y, zero = jnp.zeros(tensor.axis(LAYERS).side.capacity, x.dtype), jnp.zeros((), x.dtype)
-        opening = begin_opening(tensor.axis(TARGETS).side, ~self.unique, tol, max_iter)
+        y, zero = jnp.zeros(tensor.side(LAYERS).capacity, x.dtype), jnp.zeros((), x.dtype)
+        opening = begin_opening(tensor.side(TARGETS), ~self.unique, tol, max_iter)
         return jnp.concatenate([x, y]), (Sweep(x, zero, y, zero), opening)
 
     def advance(
@@ -101,7 +101,9 @@ class Alternation(Problem):
             may_stop=~opening.active & ~first,
             even_start=self.init.cold,
             # Either part may be a small share of the whole vector.
-            unseen_step=jnp.add(*map(_relative_step, self._split(vector), self._split(image))),
+            unseen_step=jnp.add(
+                *map(relative_step, self._split(jnp.exp(vector)), self._split(jnp.exp(image)))
+            ),
             status=jnp.where(valid, RUNNING, Status.INVALID_INPUT),
         )
         return image, (sweep, opening), advice
@@ -131,8 +133,3 @@ class Alternation(Problem):
 def _image(vector: Vector, sweep: Sweep, damped: Array | bool) -> Vector:
     new = jnp.concatenate([sweep.x, sweep.y])
     return jnp.where(damped, (vector + new) / 2, new)
-
-
-def _relative_step(old: Logs, new: Logs) -> Array:
-    moved, total = reduce_together(sums=[abs(jnp.exp(new) - jnp.exp(old)), jnp.exp(new)])
-    return moved / total

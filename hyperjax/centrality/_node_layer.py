@@ -7,6 +7,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax import lax
 from jaxtyping import Array, ArrayLike, Bool, Float
 
 from hyperjax._arrays import is_traced, positive
@@ -15,9 +16,12 @@ from hyperjax.centrality._logs import Logs, log_total, raised
 from hyperjax.centrality._result import Centrality, Notes
 from hyperjax.centrality._start import Start
 from hyperjax.networks import Multiplex
+from hyperjax.networks._link_sum import link_sum, square_sum
 from hyperjax.networks._links import LAYERS, TARGETS
 from hyperjax.networks._weights import unit
+from hyperjax.solvers._problem import Vector
 from hyperjax.solvers._settings import MAX_ITER
+from hyperjax.solvers._sprint import sprint
 from hyperjax.solvers._status import Status, plain
 
 
@@ -120,6 +124,19 @@ class _NodeLayer(Alternation):
         sums, offset = self.log_sum((x, x, None), LAYERS)
         return raised(sums, 1 / self.q), offset
 
+    def head_start(self, vector: Vector, tol: Array, max_iter: Array) -> tuple[Vector, Array]:
+        """The paper's iteration, on the scores themselves. Later steps mend any underflow."""
+
+        def step(x: Array, y: Array) -> tuple[Array, Array]:
+            x = _root(link_sum(self.graph.tensor, (None, x, y), TARGETS), self.p)
+            return x, _root(square_sum(self.graph.tensor, x), self.q)
+
+        wanted, uniform = self.unique & self.init.cold, self._split(jnp.where(vector == 0, 1.0, 0))
+        scores, steps = sprint(step, uniform, wanted, tol, max_iter)
+        joined = jnp.concatenate(scores)
+        logs = jnp.log(jnp.where(joined > 0, joined, jnp.finfo(vector.dtype).eps ** 2))
+        return jnp.where(wanted & (vector > -jnp.inf), logs, vector), steps
+
     def eigenvalues(self, x: Logs, y: Logs, sweep: Sweep) -> Array:
         new_x, new_y = log_total(sweep.x), log_total(sweep.y)
         log_lambda = sweep.x_offset + self.p * new_x - log_total(x) - log_total(y)
@@ -138,6 +155,13 @@ class _NodeLayer(Alternation):
     def damped(self) -> Bool[Array, ""]:
         """Without the guarantee, whole steps can oscillate for ever, as on bipartite links."""
         return ~self.unique
+
+
+def _root(sums: Array, degree: Array) -> Array:
+    top = jnp.max(sums)
+    return lax.cond(
+        degree == 2, lambda: jnp.sqrt(sums / top), lambda: jnp.exp(jnp.log(sums / top) / degree)
+    )
 
 
 def _diagnose(m: Multiplex, status: Status, notes: Notes) -> None:

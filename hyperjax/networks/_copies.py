@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
-import scipy.sparse as sp
 from jax import lax
 from jaxtyping import Array, Int
 
 from hyperjax._arrays import pad, resize
 from hyperjax.networks._kernels import incident_sum
-from hyperjax.networks._links import Axes, link_capacity, make_axes, node_capacity
+from hyperjax.networks._links import Axes, grouped, link_capacity, make_axes, node_capacity
 from hyperjax.networks._names import encode_integers
 from hyperjax.networks._tables import Side, make_sides
 
@@ -28,9 +27,7 @@ class Grouping(NamedTuple):
 
     @classmethod
     def of(cls, owners: np.ndarray, num_groups: int) -> "Grouping":
-        count = len(owners)
-        entries = np.ones(count, bool), owners, np.arange(count + 1, dtype=np.int32)
-        return cls(*make_sides(sp.csc_array(entries, shape=(num_groups, count))))
+        return cls(*make_sides(grouped(owners, num_groups)))
 
     def owners(self, capacity: int) -> Int[Array, " copies"]:
         """Each copy's group. In the padding it is `NOBODY`, which is out of any array's range."""

@@ -1,6 +1,5 @@
 """Sums over links, of terms that span more than the range of a float."""
 
-from collections.abc import Sequence
 from functools import partial, reduce
 from typing import Any
 
@@ -14,8 +13,8 @@ from jaxtyping import Array, Float
 
 from hyperjax._arrays import UNCHECKED, reduce_together, safe_log
 from hyperjax.networks._kernels import add_chunks, gather
-from hyperjax.networks._link_sum import Tensor, Vectors, link_sum
-from hyperjax.networks._links import Tables
+from hyperjax.networks._link_sum import Tensor, Vectors, link_sum, square_sum, without
+from hyperjax.networks._links import LAYERS, SOURCES, TARGETS, Tables
 
 
 def link_log_sum(
@@ -35,27 +34,34 @@ def link_log_sum(
             centred[k], offset, lowest = vector - top, offset + top, lowest - depth - top
     # A whole batch takes one way, since `vmap` would otherwise run both.
     underflows = unvmap_any(lowest < np.log(jnp.finfo(lowest.dtype).tiny) + 25)
-    sums, scale = _log_sum(tensor, tuple(centred), underflows, onto)
+    square = onto == LAYERS and logs[TARGETS] is logs[SOURCES] is not None
+    sums, scale = _log_sum(tensor, tuple(centred), underflows, onto, square)
     return sums, offset + scale
 
 
-@partial(jax.custom_jvp, nondiff_argnums=(3,))
-def _log_sum(tensor: Tensor, logs: Vectors, underflows: Array, onto: int) -> tuple[Array, Array]:
+@partial(jax.custom_jvp, nondiff_argnums=(3, 4))
+def _log_sum(
+    tensor: Tensor, logs: Vectors, underflows: Array, onto: int, square: bool
+) -> tuple[Array, Array]:
     """The logarithms of the sums, less the largest of them; and that, which counts as constant."""
 
     def one_scale() -> tuple[Array, Array]:
-        sums = link_sum(tensor, [v if v is None else jnp.exp(v) for v in logs], onto)
+        vectors: Any = jax.tree.map(jnp.exp, logs)
+        sums = square_sum(tensor, vectors[0]) if square else link_sum(tensor, vectors, onto)
         top = jnp.max(sums)
         return safe_log(sums / top), jnp.log(top)
 
     def many_scales() -> tuple[Array, Array]:
-        axis, weights, _ = tensor.along(onto, logs)
+        axis, weights = tensor.along(onto)
         side = axis.side
         head, chunks = map(lax.add, map(jnp.log, weights), _at_links(tensor, logs, onto))
-        peaks = head.max(0, initial=jnp.finfo(head.dtype).min)
-        peaks = peaks.at[side.owner].max(chunks.max(0), **UNCHECKED)
-        head, chunks = jnp.exp(head - peaks), jnp.exp(chunks - gather(peaks, side.owner))
-        sums = jnp.log(add_chunks(head.sum(0), chunks.sum(0), side)) + peaks
+        peaks = head.max(1, initial=jnp.finfo(head.dtype).min)
+        peaks = peaks.at[side.owner].max(chunks.max(1), **UNCHECKED)
+        head, chunks = (
+            jnp.exp(head - peaks[:, None]),
+            jnp.exp(chunks - gather(peaks, side.owner)[:, None]),
+        )
+        sums = jnp.log(add_chunks(head.sum(1), chunks.sum(1), side)) + peaks
         return sums - jnp.max(sums), jnp.max(sums)
 
     return lax.cond(underflows, many_scales, one_scale)
@@ -63,11 +69,11 @@ def _log_sum(tensor: Tensor, logs: Vectors, underflows: Array, onto: int) -> tup
 
 def _at_links(tensor: Tensor, vectors: Vectors, position: int) -> Tables:
     """For each place in one axis's tables, the sum of the vectors' entries at its link."""
-    axis, weights, others = tensor.along(position, vectors)
+    (axis, weights), others = tensor.along(position), without(vectors, position)
     own = vectors[position]
     totals = [jnp.zeros_like(table) for table in weights]
     if own is not None:
-        totals = [totals[0] + own, totals[1] + gather(own, axis.side.owner)]
+        totals = [totals[0] + own[:, None], totals[1] + gather(own, axis.side.owner)[:, None]]
     for vector, tables in zip(others, axis.others, strict=True):
         if vector is not None:
             totals = [t + gather(vector, table) for t, table in zip(totals, tables, strict=True)]
@@ -75,26 +81,28 @@ def _at_links(tensor: Tensor, vectors: Vectors, position: int) -> Tables:
 
 
 @partial(_log_sum.defjvp, symbolic_zeros=True)
-def _jvp(onto: int, primals: tuple[Any, ...], tangents: tuple[Any, ...]) -> tuple[Any, Any]:
+def _jvp(
+    onto: int, square: bool, primals: tuple[Any, ...], tangents: tuple[Any, ...]
+) -> tuple[Any, Any]:
     """A sum's logarithm moves by the mean move of its terms' logarithms, weighted by their shares.
 
     The shares are a tensor of their own, whose entries are at most 1 at any range.
     """
     tensor, logs, underflows = primals
-    sums, scale = _log_sum(tensor, logs, underflows, onto)
+    sums, scale = _log_sum(tensor, logs, underflows, onto, square)
     alive = sums > -jnp.inf
     exponents = [*logs[:onto], jnp.where(alive, -sums - scale, -jnp.inf), *logs[onto + 1 :]]
     ceiling = -np.log(jnp.finfo(sums.dtype).tiny)  # only absent links reach it
 
-    def times_factors(weights: Sequence[Any]) -> Tensor:
-        def on_axis(k: int) -> Tables:
-            factors = (jnp.exp(jnp.minimum(t, ceiling)) for t in _at_links(tensor, exponents, k))
-            head, chunks = map(lax.mul, weights[k] or weights[0], factors)
-            return head, chunks
-
+    def times_factors(weights: Any) -> Tensor:
         # The shares of an undirected link differ by direction, so every axis needs its own.
-        positions = range(len(logs))
-        return Tensor(tuple(map(tensor.axis, positions)), tuple(map(on_axis, positions)))
+        axes, products = [], []
+        for k in range(len(logs)):
+            axis, tables = tensor._replace(weights=weights).along(k)
+            factors = (jnp.exp(jnp.minimum(t, ceiling)) for t in _at_links(tensor, exponents, k))
+            axes.append(axis)
+            products.append(tuple(map(lax.mul, tables, factors)))
+        return Tensor(tuple(axes), tuple(products))
 
     ones: list[Array | None] = [None] * len(logs)
     shares = times_factors(tensor.weights)

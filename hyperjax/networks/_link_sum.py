@@ -13,33 +13,53 @@ from jax.interpreters import ad, batching, mlir
 from jaxtyping import Array, Float
 
 from hyperjax.networks._kernels import add_chunks, blank, gather
-from hyperjax.networks._links import TARGETS, Axes, Axis, Tables
+from hyperjax.networks._links import LAYERS, SOURCES, TARGETS, Axes, Axis, Tables
+from hyperjax.networks._tables import Side
 
 Vectors = Sequence[Array | None]
 
 
 class Tensor(NamedTuple):
     axes: Axes
-    weights: tuple[Tables | None, ...]  # laid out as each axis's tables
+    weights: tuple[Any, ...]  # `Tables` for each axis that has any
 
     @classmethod
     def of(cls, axes: Axes, weights: Float[Array, " links"]) -> "Tensor":
         """This takes about as long as two sums, so do it once and not in every step."""
-        axes = lax.optimization_barrier(axes)
-        tables = (
-            a and (gather(weights, a.side.head), gather(weights, a.side.chunks)) for a in axes
-        )
-        return cls(axes, tuple(tables))
 
-    def axis(self, position: int) -> Axis:
+        def tables(position: int, axis: Axis) -> Tables:
+            head, chunks = gather(weights, axis.side.head.T), gather(weights, axis.side.chunks.T)
+            if position == LAYERS and axes[SOURCES] is None:  # `along` will count a loop twice
+                pairs = zip((head, chunks), *axis.others, strict=True)
+                head, chunks = (jnp.where(i == j, table / 2, table) for table, i, j in pairs)
+            return head, chunks
+
+        opaque = lax.optimization_barrier(axes)
+        return cls(axes, tuple(axis and tables(k, axis) for k, axis in enumerate(opaque)))
+
+    def side(self, position: int) -> Side:
         axis = self.axes[position] or self.axes[TARGETS]
         assert axis is not None
-        return axis
+        return axis.side
 
-    def along(self, position: int, vectors: Vectors) -> tuple[Axis, Any, list[Array | None]]:
-        """The tables that sum onto one axis, their weights, and a vector for each other axis."""
-        weights = self.weights[position] or self.weights[TARGETS]
-        return self.axis(position), weights, [v for k, v in enumerate(vectors) if k != position]
+    def along(self, position: int) -> tuple[Axis, Tables]:
+        """The tables that sum onto one axis, with each way of each link; and their weights."""
+        stored = position if self.axes[position] else TARGETS
+        axis, weights = self.axes[stored], self.weights[stored]
+        assert axis is not None
+        if position == LAYERS and self.axes[SOURCES] is None:
+            targets, sources = axis.others
+            others = _beside(targets, sources), _beside(sources, targets)
+            return axis._replace(others=others), _beside(weights, weights)
+        return axis, weights
+
+
+def _beside(left: Tables, right: Tables) -> Tables:
+    return jnp.append(left[0], right[0], -1), jnp.append(left[1], right[1], -1)
+
+
+def without(vectors: Vectors, position: int) -> list[Array | None]:
+    return [vector for k, vector in enumerate(vectors) if k != position]
 
 
 def link_sum(tensor: Tensor, vectors: Vectors, onto: int) -> Array:
@@ -52,18 +72,26 @@ def link_sum(tensor: Tensor, vectors: Vectors, onto: int) -> Array:
     return _sum_p.bind(*leaves, tree=tree, onto=onto)
 
 
+def square_sum(tensor: Tensor, x: Array) -> Array:
+    """`link_sum` of (x, x) onto the layers, with an undirected link read once. No derivatives."""
+    if tensor.axes[SOURCES] is not None:
+        return _sum(tensor, (x, x, None), LAYERS)
+    nodes, _, layers = tensor.axes
+    return 2 * _sum(tensor._replace(axes=(nodes, nodes, layers)), (x, x, None), LAYERS)
+
+
 def _sum(tensor: Tensor, vectors: Vectors, onto: int) -> Array:
-    vectors = [v if v is None else blank(v, tensor.axis(k).side, 0) for k, v in enumerate(vectors)]
-    axis, weights, factors = tensor.along(onto, vectors)
+    vectors = [v if v is None else blank(v, tensor.side(k), 0) for k, v in enumerate(vectors)]
+    (axis, weights), factors = tensor.along(onto), without(vectors, onto)
 
     def term(part: int, row: int) -> Array:
         pairs = zip(factors, axis.others, strict=True)
-        entries = [gather(v, tables[part][row]) for v, tables in pairs if v is not None]
-        return reduce(operator.mul, entries, weights[part][..., row, :])
+        entries = [gather(v, tables[part][:, row]) for v, tables in pairs if v is not None]
+        return reduce(operator.mul, entries, weights[part][..., row])
 
     # Written out row by row, the sum is one loop, with no table of terms in between.
     sums, chunks = (
-        reduce(lax.add, [term(part, row) for row in range(table.shape[-2])])
+        reduce(lax.add, [term(part, row) for row in range(table.shape[-1])])
         for part, table in enumerate(weights)
     )
     return add_chunks(sums, chunks, axis.side)
@@ -86,9 +114,9 @@ def _num_floats(tree: Any) -> int:
 
 def _shape(*leaves: Any, tree: Any, onto: int) -> Any:
     vectors, weights, axes = tree.unflatten(leaves)
-    axis, (head, _), factors = Tensor(axes, weights).along(onto, vectors)
-    batch = jnp.broadcast_shapes(head.shape[:-2], *(v.shape[:-1] for v in factors if v is not None))
-    return head.update(shape=(*batch, axis.side.capacity), weak_type=False)
+    head = weights[TARGETS][0]
+    batch = jnp.broadcast_shapes(head.shape[:-2], *(v.shape[:-1] for v in vectors if v is not None))
+    return head.update(shape=(*batch, Tensor(axes, weights).side(onto).capacity), weak_type=False)
 
 
 def _jvp(leaves: Sequence[Array], tangents: Sequence[Any], tree: Any, onto: int) -> Any:

@@ -15,7 +15,9 @@ from hyperjax.networks._tables import Shape, Side, make_side, round_up, shape_fo
 
 TARGETS, SOURCES, LAYERS = range(3)
 
-Tables = tuple[Array, Array]  # laid out as a side's head and chunks
+Tables = tuple[
+    Array, Array
+]  # a side's head and chunks, transposed: it keeps the memory streams few
 
 
 class Axis(NamedTuple):
@@ -24,7 +26,8 @@ class Axis(NamedTuple):
 
 
 Axes = tuple[Axis | None, ...]
-"""With undirected links the sources' axis is None, since the targets' serves for both."""
+"""With undirected links the sources' axis is None. The targets' then lists each link both ways, and
+serves for both; the layers' lists it once."""
 
 
 def link_capacity(num_links: int) -> int:
@@ -44,35 +47,43 @@ def without_layers(axes: Axes) -> Axes:
 
 def make_axes(columns: list[np.ndarray], counts: list[int], directed: bool) -> Axes:
     """From each link's target, source and perhaps layer, and the length of each axis."""
-    links = np.arange(len(columns[0]), dtype=np.int32)
-    blank = link_capacity(len(links)) - 1
-    if not directed:  # each link counts in both directions, and a loop once
-        back = columns[TARGETS] != columns[SOURCES]
-        reverse = columns[SOURCES], columns[TARGETS], *columns[LAYERS:]
-        columns = [np.concatenate([a, b[back]]) for a, b in zip(columns, reverse, strict=True)]
-        links = np.concatenate([links, links[back]])
-    shapes = [shape_for(np.bincount(c, minlength=n)) for c, n in zip(columns, counts, strict=True)]
+    count = len(columns[TARGETS])
+    once = both_ways = [*columns, np.arange(count, dtype=np.int32)]
+    if not directed:
+        back = columns[TARGETS] != columns[SOURCES]  # a loop counts once
+        reverse = once[SOURCES], once[TARGETS], *once[LAYERS:]
+        both_ways = [np.concatenate([a, b[back]]) for a, b in zip(once, reverse, strict=True)]
+    listings = [both_ways, both_ways, once][: len(columns)]
+    shapes = [shape_for(np.bincount(listings[k][k], minlength=n)) for k, n in enumerate(counts)]
     # One vector over the nodes must fit both their axes.
     shapes[TARGETS] = shapes[SOURCES] = max(shapes[:LAYERS], key=lambda shape: shape.num_chunks)
+    blanks = [*(shape.capacity - 1 for shape in shapes), link_capacity(count) - 1]
     return tuple(
-        _axis(k, columns, shapes, links, blank) if directed or k != SOURCES else None
-        for k in range(len(columns))
+        _axis(k, listing, shapes[k], blanks) if directed or k != SOURCES else None
+        for k, listing in enumerate(listings)
     )
 
 
-def _axis(
-    own: int, columns: list[np.ndarray], shapes: list[Shape], links: np.ndarray, blank: int
-) -> Axis:
-    count = len(links)
-    entries = np.ones(count, bool), columns[own], np.arange(count + 1, dtype=np.int32)
-    by_entry = sp.csc_array(entries, shape=(columns[own].max() + 1, count)).tocsr()
-    side = make_side(by_entry, shapes[own], blank=count)
+def _axis(own: int, columns: list[np.ndarray], shape: Shape, blanks: list[int]) -> Axis:
+    """The last column holds the links' own positions."""
+    count = len(columns[own])
+    if own == LAYERS:  # in the order of their targets, one of the two gathers stays in the cache
+        order = grouped(columns[TARGETS]).tocsr().indices
+        columns = [column[order] for column in columns]
+    side = make_side(grouped(columns[own]).tocsr(), shape, blank=count)
+    places = np.asarray(side.head), np.asarray(side.chunks)
 
-    def tables(column: np.ndarray, blank: int) -> Tables:
-        column = np.concatenate([column, [blank]], dtype=np.int32)
-        head, chunks = (to_device(column.take(table)) for table in (side.head, side.chunks))
+    def tables(k: int) -> Tables:
+        column = np.append(columns[k], blanks[k]).astype(np.int32 if blanks[k] >> 16 else np.uint16)
+        head, chunks = (to_device(column.take(table if k == -1 else table.T)) for table in places)
         return head, chunks
 
-    others = [tables(columns[k], shapes[k].capacity - 1) for k in range(len(columns)) if k != own]
-    head, chunks = tables(links, blank)
-    return Axis(side._replace(head=head, chunks=chunks), tuple(others))
+    head, chunks = tables(-1)
+    others = tuple(tables(k) for k in range(len(columns) - 1) if k != own)
+    return Axis(side._replace(head=head, chunks=chunks), others)
+
+
+def grouped(owners: np.ndarray, num_groups: int | None = None) -> sp.csc_array:
+    """The matrix with a column for each item, and a 1 in its owner's row."""
+    entries = np.ones(len(owners), bool), owners, np.arange(len(owners) + 1, dtype=np.int32)
+    return sp.csc_array(entries, shape=(num_groups or owners.max() + 1, len(owners)))

@@ -15,7 +15,7 @@ import jax.numpy as jnp
 from jaxtyping import Array
 
 _SAFETY = 2.5
-_LEAST_GAIN = 25  # assumed of any map, since a slow direction can hide below faster ones
+LEAST_GAIN = 25  # assumed of any map, since a slow direction can hide below faster ones
 _EARLY_GAIN = 3e4  # assumed at first, while no step has shown the gain
 _NEIGHBOURHOOD = 0.05  # how far the iterate moves before a measured gain is out of date
 _PATIENCE = 8  # steps without a new best residual
@@ -70,10 +70,10 @@ def update_estimate(
     gain = jnp.where(closing, jnp.maximum(gain, drift / (abs(old.best - residual) + floor)), gain)
     # Rounding can hide the gain from single steps, but only a large one makes a solve this long.
     gain = jnp.maximum(gain, steps / 3)
-    bound = jnp.maximum(_SAFETY * gain, _LEAST_GAIN + _EARLY_GAIN * jnp.exp(-1.4 * steps))
+    bound = jnp.maximum(_SAFETY * gain, LEAST_GAIN + _EARLY_GAIN * jnp.exp(-1.4 * steps))
     error = bound * jnp.maximum(residual, unseen)
     error = jnp.where(closing, jnp.minimum(error, drift * jnp.maximum(bound / waited, 1)), error)
-    error = jnp.maximum(error, _LEAST_GAIN / 4 * unseen) + jnp.maximum(gain, 1) * noise
+    error = jnp.maximum(error, LEAST_GAIN / 4 * unseen) + jnp.maximum(gain, 1) * noise
 
     longest = jnp.maximum(4 * gain, 8 * _PATIENCE)
     hopeless = (gain * noise > tol) | (waited >= longest)

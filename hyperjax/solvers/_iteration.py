@@ -69,6 +69,7 @@ class Iteration:
 
     def start(self) -> State:
         x, carry = self.problem.start(self.tol, self.max_iter)
+        x, steps = self.problem.head_start(x, self.tol, self.max_iter)
         return State(
             x=x,
             carry=carry,
@@ -80,7 +81,7 @@ class Iteration:
             anchor=jnp.zeros_like(x),
             history=empty_history(self.problem.memory, x),
             estimate=first_estimate(x.dtype),
-            steps=jnp.int32(0),
+            steps=jnp.int32(steps),
             status=jnp.int32(RUNNING),
         )
 

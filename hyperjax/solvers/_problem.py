@@ -53,6 +53,10 @@ class Problem:
         """The first iterate, and the first `carry`: whatever `advance` wants to remember."""
         raise NotImplementedError
 
+    def head_start(self, x: Vector, tol: Array, max_iter: Array) -> tuple[Vector, Array | int]:
+        """The first iterate after any cheap steps of the problem's own, and how many those are."""
+        return x, 0
+
     def step(self, x: Vector) -> tuple[Vector, Any]:
         """The next iterate, and the answer that it gives if x is the fixed point."""
         raise NotImplementedError

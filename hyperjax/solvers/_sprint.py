@@ -1,0 +1,41 @@
+"""Plain steps, for as long as they converge quickly.
+
+The guarded iteration reads and writes some thirty vectors a step. Where each plain step halves
+the residual, acceleration saves less than that costs, so a problem may take a cheap head start.
+"""
+
+from collections.abc import Callable
+
+import jax.numpy as jnp
+from jax import lax
+from jaxtyping import Array
+
+from hyperjax._arrays import reduce_together
+from hyperjax.solvers._estimate import LEAST_GAIN
+
+Vectors = tuple[Array, ...]
+
+_SLOWEST_RATE = 0.5
+
+
+def sprint(
+    step: Callable[..., Vectors], start: Vectors, wanted: Array, tol: Array, max_iter: Array
+) -> tuple[Vectors, Array]:
+    """Repeat `step` until it slows, or until one more should meet `tol`; and count the steps."""
+
+    def advance(state: tuple[Vectors, Array, Array, Array]) -> tuple[Vectors, Array, Array, Array]:
+        old, steps, last, _ = state
+        new = step(*old)
+        residual = sum(map(relative_step, old, new))
+        rate = residual / last
+        quick = (rate < _SLOWEST_RATE) | (steps < 2)
+        unfinished = LEAST_GAIN * jnp.where(steps == 0, 1, rate) * residual > tol
+        return new, steps + 1, residual, quick & unfinished & (steps + 2 < max_iter)
+
+    state = start, jnp.int32(0), jnp.ones_like(tol), wanted & (max_iter > 1)
+    return lax.while_loop(lambda state: state[3], advance, state)[:2]
+
+
+def relative_step(old: Array, new: Array) -> Array:
+    moved, total = reduce_together(sums=[abs(new - old), new])
+    return moved / total
