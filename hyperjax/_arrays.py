@@ -101,6 +101,11 @@ def safe_log(values: Array) -> Array:
     return jnp.where(zero, -jnp.inf, jnp.log(jnp.where(zero, 1, values)))
 
 
+def safe_depth(dtype: Any) -> float:
+    """How far below 1, as a logarithm, a term can be and survive division by a sum of billions."""
+    return -float(np.log(jnp.finfo(dtype).tiny)) - 25
+
+
 def only_if(condition: Array, compute: Callable[[], T], otherwise: T) -> T:
     """`lax.cond`, except that `vmap` too skips the work, unless some of its batch needs it."""
 

@@ -1,7 +1,7 @@
 """How a solve of the node and edge equations gets to its answer.
 
 Three things stand between it and simply repeating the step: the opening, where there may be several
-solutions; the contest, where one component takes all; and a shortcut for linear scores. The
+solutions; the contest, where one component takes all; and a shortcut that takes no logarithms. The
 exponents choose among them at run time, so one compiled program serves all exponents.
 """
 
@@ -73,23 +73,22 @@ class Route(Equations):
             image, x_offset = self.to_nodes(y)
             return damp(opening, x, image), Sweep(y, y_offset, x_offset)
 
-        def linear(last: tuple[Vector, Sweep]) -> tuple[Vector, Sweep]:
+        def shortcut(last: tuple[Vector, Sweep]) -> tuple[Vector, Sweep]:
             x, sweep = last
-            sums = incident_sum(h.edge_weights.values * self._linear_y(x), h.edges, h.nodes)
-            top = jnp.max(sums)
-            return safe_log(sums / top), sweep._replace(x_offset=jnp.log(top))
-
-        if maps.all_powers:
-            image, sweep = when(~self._linear, general, (x, carry.sweep))
-            image, sweep = when(self._linear, linear, (image, sweep))
-        else:
-            image, sweep = general((x, carry.sweep))
+            sums = incident_sum(self._weighted_y(x), h.edges, h.nodes)
+            top, g = jnp.max(sums), maps.exponents[1]
+            return g * jnp.log(sums / top), sweep._replace(x_offset=g * jnp.log(top))
 
         if maps.all_powers or maps.uniform:
+            direct = self._may_shortcut(x) & ~opening.active
+            image, sweep = when(~direct, general, (x, carry.sweep))
+            image, sweep = when(direct, shortcut, (image, sweep))
             g, phi = maps.exponents[1], 0 if maps.uniform else maps.exponents[2]
             accuracy = resolution(x) * jnp.maximum(g, 1) + 16 * abs(maps.rho - 1)
             weights = h.node_weights.values
             contest = judge(contest, h.components, x, image, weights, accuracy, phi + 1 / g)
+        else:
+            image, sweep = general((x, carry.sweep))
 
         image, top = top_at_zero(image, h.real_nodes & contest.alive)
         sweep = sweep._replace(x_offset=sweep.x_offset + top)
@@ -130,6 +129,13 @@ class Route(Equations):
     def _linear_y(self, x: Vector) -> Vector:
         """Hᵀ N x. Linear scores need no logarithms on the edges, often the larger side."""
         return incident_sum(self.h.node_weights.values * jnp.exp(x), self.h.nodes, self.h.edges)
+
+    def _weighted_y(self, x: Vector) -> Vector:
+        """W y, in the shortcut."""
+        return self.h.edge_weights.values * self._linear_y(x)
+
+    def _may_shortcut(self, x: Vector) -> Bool[Array, ""]:
+        return self._linear
 
     def _step_of_y(self, x: Vector, image: Vector) -> Array | float:
         """About how far y moves. Roots and uneven weights make it depend on x's small entries."""

@@ -6,15 +6,18 @@ from functools import partial
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, ArrayLike
+from jaxtyping import Array, ArrayLike, Bool
 
-from hyperjax._arrays import concrete, default_float, is_traced, parameter, scalar
+from hyperjax._arrays import concrete, default_float, is_traced, parameter, safe_depth, scalar
 from hyperjax.centrality._contest import explain_tie
+from hyperjax.centrality._equations import Sweep
 from hyperjax.centrality._maps import Exp, Log, Maps, Power
-from hyperjax.centrality._result import Centrality, Notes
-from hyperjax.centrality._route import Route
+from hyperjax.centrality._result import Centrality, Notes, Scores
+from hyperjax.centrality._route import Carry, Route
 from hyperjax.centrality._start import Start
 from hyperjax.networks import Hypergraph
+from hyperjax.networks._kernels import incident_product
+from hyperjax.solvers._problem import Vector
 from hyperjax.solvers._settings import MAX_ITER
 from hyperjax.solvers._status import Status
 
@@ -75,6 +78,18 @@ class _Tensor(Route):
 
     def eigenvalues(self, log_lambda: Array, log_mu: Array) -> Array:
         return jnp.exp(log_mu + log_lambda / self.maps.exponents[1])[None]
+
+    def answer(self, x: Vector, image: Vector, carry: Carry) -> Scores:
+        return self.scores(x, image, Sweep(*self.to_edges(x), carry.sweep.x_offset))
+
+    def _weighted_y(self, x: Vector) -> Vector:
+        return incident_product(jnp.exp(x), self.h.nodes, self.h.edges, self.h.edge_weights.values)
+
+    def _may_shortcut(self, x: Vector) -> Bool[Array, ""]:
+        """Whether no product can underflow, and no sum overflow."""
+        smallest, largest = jnp.log(self.h.edge_weights.extent)
+        lowest = self.maps.phi.size * jnp.min(jnp.where(x > -jnp.inf, x, 0))  # type: ignore[union-attr]
+        return jnp.maximum(largest, 0) - jnp.minimum(smallest, 0) - lowest < safe_depth(x.dtype)
 
 
 def _on_device(value: float) -> Array:

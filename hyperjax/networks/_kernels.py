@@ -45,6 +45,16 @@ def incident_max(
     return maxima.at[target.owner].max(chunks, **UNCHECKED)
 
 
+def incident_product(
+    values: Float[Array, " s"], source: Side, target: Side, initial: Float[Array, " t"]
+) -> Float[Array, " t"]:
+    """For each target, `initial` times its sources' values. It has no derivatives."""
+    values = blank(values, source, 1)
+    head, chunks = ([gather(values, row) for row in table] for table in target[:2])
+    products = reduce(lax.mul, head, initial)
+    return products.at[target.owner].multiply(reduce(lax.mul, chunks), **UNCHECKED)
+
+
 def gather(values: Array, index: Array) -> Array:
     return values.at[..., index].get(**UNCHECKED)
 

@@ -11,7 +11,7 @@ from jax import lax
 from jax.custom_derivatives import SymbolicZero
 from jaxtyping import Array, Float
 
-from hyperjax._arrays import UNCHECKED, reduce_together, safe_log
+from hyperjax._arrays import UNCHECKED, reduce_together, safe_depth, safe_log
 from hyperjax.networks._kernels import add_chunks, gather
 from hyperjax.networks._link_sum import Tensor, Vectors, link_sum, square_sum, without
 from hyperjax.networks._links import LAYERS, SOURCES, TARGETS, Tables
@@ -33,7 +33,7 @@ def link_log_sum(
             )
             centred[k], offset, lowest = vector - top, offset + top, lowest - depth - top
     # A whole batch takes one way, since `vmap` would otherwise run both.
-    underflows = unvmap_any(lowest < np.log(jnp.finfo(lowest.dtype).tiny) + 25)
+    underflows = unvmap_any(lowest < -safe_depth(lowest.dtype))
     square = onto == LAYERS and logs[TARGETS] is logs[SOURCES] is not None
     sums, scale = _log_sum(tensor, tuple(centred), underflows, onto, square)
     return sums, offset + scale
