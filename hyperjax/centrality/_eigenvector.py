@@ -71,9 +71,9 @@ def _integer(value: int) -> Array:
 
 def _count_rivals(form: Form) -> int:
     """1 if only one component can dominate, and otherwise 2."""
-    if is_traced(form.components, form.seeds):
+    if is_traced(form.components, form.contenders):
         return 2
-    labels = np.asarray(form.components)[np.asarray(form.seeds)]
+    labels = np.asarray(form.components)[np.asarray(form.contenders)]
     return 1 if (labels == labels[:1]).all() else 2
 
 

@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Int
 
-from hyperjax._arrays import safe_log
+from hyperjax._arrays import reduce_together, safe_log
 from hyperjax.centrality._contest import Contest, judge, resolution
 from hyperjax.centrality._logs import top_at_zero
 from hyperjax.centrality._result import Notes, Scores
@@ -15,6 +15,10 @@ from hyperjax.centrality._start import Start
 from hyperjax.projection._form import Form, Product
 from hyperjax.solvers._problem import Advice, Problem, Progress, Vector
 from hyperjax.solvers._status import RUNNING, Status
+
+_KEPT = 0.15
+_KEPT_IN_CYCLES = 0.5  # the best for long directed cycles, which a slow solve may be going round
+_PATIENCE = 24  # steps
 
 
 class Stage(NamedTuple):
@@ -48,40 +52,42 @@ class Perron(Problem):
 
     def step(self, x: Vector) -> tuple[Vector, Scores]:
         product = self.form.multiply(scores := jnp.exp(x))
-        return top_at_zero(self._image(scores, product))[0], self._scores(product)
+        image = _image(scores, product, _KEPT_IN_CYCLES if self.form.directed else _KEPT)
+        return top_at_zero(image)[0], self._scores(product)
 
     def start(self, tol: Array, max_iter: Array) -> tuple[Vector, tuple[Product, Contest]]:
-        x = self.form.from_nodes(self.init.logs(jnp.bool_(True), tol))
-        x = top_at_zero(x, self.stage.seeds)[0]
-        product = jax.tree.map(jnp.zeros_like, jax.eval_shape(self.form.multiply, x))
-        return x, (
-            product,
-            Contest(jnp.ones(len(x), bool), self.stage.rivals, self.stage.status != RUNNING),
-        )
+        form, stage = self.form, self.stage
+        x = top_at_zero(form.from_nodes(self.init.logs(jnp.bool_(True), tol)), stage.seeds)[0]
+        product = jax.tree.map(jnp.zeros_like, jax.eval_shape(form.multiply, x))
+        return x, (product, Contest(jnp.ones(len(x), bool), stage.rivals, stage.status != RUNNING))
 
     def advance(
         self, x: Vector, carry: tuple[Product, Contest], progress: Progress
     ) -> tuple[Vector, tuple[Product, Contest], Advice]:
-        form, stage, (_, old) = self.form, self.stage, carry
+        form, stage, (_, old), steps = self.form, self.stage, carry, progress.steps
         product = form.multiply(scores := jnp.exp(x))
-        image, power = self._image(scores, product), 2 if form.symmetric else None
+        kept = jnp.where(form.directed & (steps >= _PATIENCE), _KEPT_IN_CYCLES, _KEPT)
+        image, power = _image(scores, product, kept), 2 if form.symmetric else None
         contest = judge(
             old, form.components, x, image, form.voters, resolution(x), power, form.slack
         )
         image = top_at_zero(image, contest.alive)[0]
         image, on_trial = self.init.afresh_if_misled(image, progress)
-        # Directed scores spread from the dominant component, by one link a step.
-        spreading = form.directed and jnp.max(jnp.where(x > -jnp.inf, -jnp.inf, image)) > -jnp.inf
-        # A step that is taken back can bring beaten components with it.
-        purged = jnp.max(jnp.where(old.alive, -jnp.inf, x)) == -jnp.inf
-        status = jnp.where(purged & (old.rivals <= 1), stage.on_decision, RUNNING)
-        status = jnp.where(purged & old.tied, Status.TIE, status)
+
+        # A step that is taken back can bring beaten components with it. And directed scores spread
+        # from the dominant component, by one link a step.
+        beaten, newcomer = reduce_together(
+            maxima=[jnp.where(old.alive, -jnp.inf, x), jnp.where(x > -jnp.inf, -jnp.inf, image)]
+        )
+        decided = (beaten == -jnp.inf) & (old.rivals <= 1)
+        status = jnp.where(decided, stage.on_decision, RUNNING)
+        status = jnp.where((beaten == -jnp.inf) & old.tied, Status.TIE, status)
         status = jnp.where(stage.status == RUNNING, status, stage.status)
-        valid = form.valid & ((progress.steps > 0) | (product.rate > 0))
+        valid = form.valid & ((steps > 0) | (product.rate > 0))
         advice = Advice(
-            may_accelerate=~on_trial,
-            may_stop=purged & (old.rivals <= 1) & ~jnp.asarray(spreading),
-            even_start=self.init.cold & (not form.directed),
+            may_accelerate=~on_trial & ~(form.directed & (steps == _PATIENCE)),
+            may_stop=decided & ((newcomer == -jnp.inf) | (not form.directed)),
+            even_start=self.init.cold,
             status=jnp.where(valid, status, Status.INVALID_INPUT),
         )
         return image, (product, contest), advice
@@ -98,18 +104,16 @@ class Perron(Problem):
         outside = self.num_nodes - jnp.sum(inside, dtype=jnp.int32)
         return status, Notes(status != Status.TIE, outside, carry[1].rivals)
 
-    def _image(self, scores: Array, product: Product) -> Vector:
-        kept = 0.5 if self.form.directed else 0.15
-        # An entry that receives nothing is 0 at once, and not just in the limit.
-        received = product.vector > 0
-        return safe_log(
-            jnp.where(received, (1 - kept) / product.rate * product.vector + kept * scores, 0)
-        )
-
     def _scores(self, product: Product) -> Scores:
         nodes, others, eigenvalue = self.form.scores(product)
         nodes, others = jax.tree.map(_shares, (nodes, others))
         return Scores(nodes, others, eigenvalue[None])
+
+
+def _image(scores: Array, product: Product, kept: Array | float) -> Vector:
+    mixed = (1 - kept) / product.rate * product.vector + kept * scores
+    # An entry that receives nothing is 0 at once, and not just in the limit.
+    return safe_log(jnp.where(product.vector > 0, mixed, 0))
 
 
 def _shares(values: Array) -> Array:

@@ -42,7 +42,7 @@ class Aggregate(Flattening):
     def _form(self) -> Adjacency:
         m = self.network
         graph, reach = m._graph("aggregate", without_layers(m.links.axes)), m._weighted().reach
-        return Adjacency(reach.components, reach.cyclic, graph.extent, graph.tensor)
+        return Adjacency(*reach, graph.extent, graph.tensor)
 
     def _within_components(self) -> tuple[Adjacency, Arcs]:
         form, arcs = self._form(), self._arcs()

@@ -77,7 +77,7 @@ class CliqueAverage(Flattening):
     def _form(self) -> Form:
         h = self.network._weighted(with_node_weights=False)
         components, seeds, extent, weights = _prepare(h, self.pairs, self.power)
-        return Adjacency(components, seeds, extent, Tensor(self.pairs.axes, weights))
+        return Adjacency(components, seeds, seeds, extent, Tensor(self.pairs.axes, weights))
 
 
 @jax.jit

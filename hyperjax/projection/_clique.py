@@ -85,7 +85,9 @@ class _Form(Form):
     @classmethod
     def of(cls, h: Weighted, shared: bool) -> "_Form":
         seeds, weights, diagonal = _prepare(h, shared)
-        return cls(h.components, seeds, h.edge_weights.extent, h.nodes, h.edges, weights, diagonal)
+        return cls(
+            h.components, seeds, seeds, h.edge_weights.extent, h.nodes, h.edges, weights, diagonal
+        )
 
     def multiply(self, x: Float[Array, " n"]) -> Product:
         totals = self.weights * incident_sum(x, self.nodes, self.edges)

@@ -30,7 +30,8 @@ class Form:
     """
 
     components: Int[Array, " n"]  # one entry of each entry's strong component
-    seeds: Bool[Array, " n"]  # the entries of the components that could dominate
+    contenders: Bool[Array, " n"]  # the entries of those that could dominate
+    seeds: Bool[Array, " n"]  # the entries that could score
     extent: Float[Array, "2"]  # as in `Weights`
 
     amplification: ClassVar[float] = 1  # the error of the scores, over that of the vector

@@ -60,7 +60,13 @@ class Star(Flattening):
             "real", lambda: pad(np.ones(self.network.num_nodes, bool), h.nodes.capacity)
         )
         return _Form(
-            h.components, seeds, h.edge_weights.extent, h.nodes, h.edges, h.edge_weights.values
+            h.components,
+            seeds,
+            seeds,
+            h.edge_weights.extent,
+            h.nodes,
+            h.edges,
+            h.edge_weights.values,
         )
 
 

@@ -73,14 +73,14 @@ class Supra(Aggregate):
         m, graph = self.network, self._graph()
         copies, capacity = m.links.copies, node_capacity(m.links.axes)
         reach = m._of_weights("coupled", lambda: _coupled(m._weighted().reach, copies))
-        seeds, known = reach.cyclic, concrete(self.coupling)
+        coupled, known = reach, concrete(self.coupling)
         if known is None or known == 0:  # without coupling, the layers fall apart
             apart = self.coupling == 0 if known is None else True
             reach = reach_if_changed(reach, apart, self._arcs(), m.directed)
-            seeds = _with_totals(seeds, reach.cyclic, capacity)
+            reach = reach._replace(fed=_with_totals(coupled.fed, reach.fed, capacity))
         count = scalar(m.num_layers, default_float())
         fields = graph.extent, graph.tensor, copies.nodes, copies.layers, self.coupling, count
-        return _Form(reach.components, seeds, *fields)
+        return _Form(*reach, *fields)
 
     def _arcs(self) -> Arcs:
         m = self.network
