@@ -1,6 +1,6 @@
 """Warm times of node_layer, tensor and eigenvector under x64, beside their alternatives.
 
-    python -m benchmarks.methods [node_layer | tensor | xgi | flattenings | multiplexes | layers ...]
+    python -m benchmarks.methods [node_layer tensor xgi flattenings multiplexes layers]
 
 hyperjax runs with its defaults, through its public call. Each alternative is told the converged
 answer, and stops at the first step, or the loosest tolerance, that puts its node scores as close to

@@ -5,6 +5,8 @@ import itertools
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
+from tests.helpers import published
+
 
 def edges_of(h):
     """The positions of each edge's members, and its weight."""
@@ -135,3 +137,19 @@ def tensor_product(h, x):
         for position, node in enumerate(members):
             sums[node] += weight * np.delete(x[members], position).prod()
     return sums
+
+
+def tensor(h, p):
+    """Node and edge scores, from the published iteration."""
+    return published(h, (lambda t: t, lambda t: t ** (1 / p), np.log, np.exp), 1e-14)
+
+
+def eigenvector(name, network, *parameter):
+    """Node scores, those of edges or layers or None, and the eigenvalue; or None on a tie."""
+    if (found := perron(globals()[name](network, *parameter))) is None:
+        return None
+    (vector, value), count = found, network.num_nodes
+    if name == "star":
+        return shares(vector[:count]), shares(vector[count:]), value
+    copies = vector.reshape(-1, count)
+    return copies.sum(0), copies.sum(1) if name == "supra" else None, value

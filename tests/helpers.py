@@ -10,6 +10,24 @@ from benchmarks import baselines
 PRESETS = list(baselines.PRESETS)
 
 edge_lists = st.lists(st.lists(st.integers(0, 11), min_size=1, max_size=5), min_size=1, max_size=15)
+link_lists = st.lists(
+    st.tuples(
+        st.integers(0, 7), st.integers(0, 7), st.integers(0, 2), st.sampled_from([0, 1, 1, 2.5])
+    ),
+    min_size=1,
+    max_size=20,
+).filter(lambda links: any(link[3] for link in links))
+
+
+def multiplex(links, directed=False):
+    """From links with their weights, on 8 nodes and 3 layers."""
+    triples, weights = [link[:3] for link in links], [link[3] for link in links]
+    return hj.Multiplex.from_edges(triples, weights, range(8), directed, layers=range(3))
+
+
+def graph(pairs, weights=None, directed=False):
+    """A multiplex of one layer."""
+    return hj.Multiplex.from_edges([(*pair, 0) for pair in pairs], weights, directed=directed)
 
 
 def promised():
@@ -21,11 +39,16 @@ def distance(a, b):
     return np.abs(np.asarray(a, float) - np.asarray(b, float)).sum()
 
 
-def assert_scores(result, nodes, edges=None):
+def others_of(result):
+    """The scores of the edges or the layers, if it has either."""
+    return result.layers if result.edges is None else result.edges
+
+
+def assert_scores(result, nodes, others=None):
     assert result.converged
     assert distance(result.nodes, np.divide(nodes, np.sum(nodes))) <= promised()
-    if edges is not None:
-        assert distance(result.edges, np.divide(edges, np.sum(edges))) <= promised()
+    if others is not None:
+        assert distance(others_of(result), np.divide(others, np.sum(others))) <= promised()
 
 
 def random_edges(num_nodes, num_edges, seed=0, sizes=(2, 4)):

@@ -55,6 +55,20 @@ def incident_product(
     return products.at[target.owner].multiply(reduce(lax.mul, chunks), **UNCHECKED)
 
 
+def incident_excess(
+    weights: Float[Array, " s"], values: Array, own: Float[Array, " t"], source: Side, target: Side
+) -> Float[Array, " t"]:
+    """For each target j, Σ weights[i] (values[i] − own[j]), subtracted term by term."""
+    weights, values = blank(weights, source, 0), blank(values, source, 0)
+
+    def add_row(own: Array, total: Array, row: Array) -> Array:
+        return total + gather(weights, row) * (gather(values, row) - own)
+
+    sums = _fold_rows(partial(add_row, own), 0, values, target.head)
+    chunks = _fold_rows(partial(add_row, gather(own, target.owner)), 0, values, target.chunks)
+    return add_chunks(sums, chunks, target)
+
+
 def gather(values: Array, index: Array) -> Array:
     return values.at[..., index].get(**UNCHECKED)
 

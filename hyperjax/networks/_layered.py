@@ -79,7 +79,7 @@ def layered(m: "Multiplex") -> Layered:
 def _product(xp: Any, edges: Any, layers: Any) -> Any:
     edges = xp.asarray(edges)
     with np.errstate(all="ignore"):
-        return xp.where((edges < 0) | (layers < 0), np.nan, edges * layers)
+        return edges * layers * xp.where((edges < 0) | (layers < 0), np.nan, 1).astype(edges.dtype)
 
 
 @jax.jit

@@ -1,6 +1,6 @@
 """Links as users give them: triples, or a matrix for each layer."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,10 @@ def split_triples(edges: Any) -> tuple[Any, Any]:
         refuse_tracers(edges)
         entries, sizes = np.asarray(edges).ravel(), np.full(len(edges), edges.shape[1])
     else:
+        edges = list(edges) if isinstance(edges, Iterator) else edges
         _, entries, sizes = flatten(edges, reader="read_multiplex")
+        if {set, frozenset} & {*map(type, edges)}:
+            raise TypeError("a link is a triple (source, target, layer), but a set has no order")
     if (sizes != 3).any():
         first = int(np.argmax(sizes != 3))
         raise ValueError(

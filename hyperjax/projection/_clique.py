@@ -7,15 +7,19 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import scipy.sparse as sp
+from jax import lax
 from jaxtyping import Array, Float
 
+from hyperjax._arrays import only_if
 from hyperjax.networks import Hypergraph
-from hyperjax.networks._kernels import incident_sum
+from hyperjax.networks._kernels import incident_excess, incident_sum
 from hyperjax.networks._tables import Side
 from hyperjax.networks._weighted import Weighted
 from hyperjax.networks._weights import unit
 from hyperjax.projection._flattening import Flattening
 from hyperjax.projection._form import Form, Product
+
+_MOST_CANCELLED = 16
 
 
 def clique(h: Hypergraph) -> Flattening:
@@ -90,8 +94,15 @@ class _Form(Form):
         )
 
     def multiply(self, x: Float[Array, " n"]) -> Product:
-        totals = self.weights * incident_sum(x, self.nodes, self.edges)
-        return Product.of(x, incident_sum(totals, self.edges, self.nodes) - self.diagonal * x)
+        totals, own = incident_sum(x, self.nodes, self.edges), self.diagonal * x
+        received = incident_sum(self.weights * totals, self.edges, self.nodes) - own
+        if x.dtype != np.float64:
+            # A hub's own part can be most of its sum, and float32 then loses the rest.
+            rough, *terms = lax.stop_gradient((received, self.weights, totals, x))
+            cancels = jnp.max(abs(lax.stop_gradient(own)) - _MOST_CANCELLED * abs(rough)) > 0
+            fine = only_if(cancels, lambda: incident_excess(*terms, self.edges, self.nodes), rough)
+            received += fine - rough
+        return Product.of(x, received)
 
 
 @jax.jit
@@ -103,4 +114,4 @@ def _prepare(h: Weighted, shared: Array) -> tuple[Array, Array, Array]:
 
 
 def _per_pair(xp: Any, weights: Any, sizes: Any, shared: Any) -> Any:
-    return xp.where(sizes > 1, weights / xp.where(shared & (sizes > 1), sizes - 1, 1), 0)
+    return weights * (sizes > 1) / xp.where(shared & (sizes > 1), sizes - 1, 1)

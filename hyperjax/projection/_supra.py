@@ -66,6 +66,10 @@ class Supra(Aggregate):
         between = sp.kron(others, sp.eye_array(m.num_nodes), format="csr")
         return link_matrix(targets, sources, self._link_weights(), self._size, m.directed) + between
 
+    def _check_nonzero(self) -> None:
+        super()._check_nonzero()
+        raise ValueError("no layer has a cycle of its own, so with coupling 0 there are no scores")
+
     def _graph(self) -> Graph:
         return self.network._graph("copies", self.network.links.copies.axes)
 

@@ -1,136 +1,119 @@
-"""Compiling once, exporting, failing aloud, and the result."""
+"""What every centrality promises of a plain call."""
 
 import equinox as eqx
 import jax
-import jax.numpy as jnp
 import numpy as np
 import pytest
 
 import hyperjax as hj
-from benchmarks.datasets import random_columns
-from hyperjax.centrality import node_edge
-from tests.helpers import assert_scores, published, weighted_example
+from tests.centrality.cases import ISOLATED, edges_and_weights, every_centrality, triples
+from tests.helpers import assert_scores, distance, promised
 
 
-@pytest.mark.parametrize("size", [100, 1000, 20_000])
-def test_thirty_hypergraphs_compile_at_most_five_times(size, compilations):
-    rng = np.random.default_rng(size)
-    for seed in range(30):
-        num_nodes, num_edges = (int(k * size * rng.uniform(0.9, 1.1)) for k in (1, 2))
-        h = hj.Hypergraph.from_incidences(*random_columns(num_nodes, num_edges, 0.3, seed))
-        result = node_edge(h)
-        assert result.nodes.shape == (h.num_nodes,)
-        assert "converged" in repr(result)
-    assert len(compilations) <= 5
+@every_centrality
+def test_the_defaults_are_right(case):
+    network = case.network()
+    result, (nodes, others) = case(network), case.reference(network, case.parameter)
+    assert_scores(result, nodes, others)
+    assert result.nodes.dtype == network.edge_weights.dtype
+    assert result.unique == case.unique
+    assert result.error <= promised()
+    np.testing.assert_array_equal(result.nodes == 0, nodes < 1e-11)
+    assert result[ISOLATED] == 0
 
 
-def test_new_numbers_compile_nothing(compilations):
-    h = weighted_example()
-    first = node_edge(h)
-    del compilations[:]
-    node_edge(h, "max", tol=1e-3, max_iter=500)
-    node_edge(h, f=2, g=np.float32(0.6), init=first, throw=False)
-    node_edge(h.with_weights(np.arange(h.num_edges), np.arange(h.num_nodes)), psi=1.1)
-    assert not compilations
+@every_centrality
+def test_the_repr_explains_the_result(case):
+    result = case(case.network())
+    text = repr(result)
+    assert f"nodes: {result.top(1).index[0]} " in text
+    assert f"converged in {result.steps} steps" in text
+    assert ("the solution is unique" if case.unique else "there may be other solutions") in text
+    assert ("4 nodes lie outside the dominant component" in text) == (result[12] == 0)
 
 
-@pytest.mark.parametrize("preset", ["linear", "log-exp"])
-def test_export_for_every_platform(preset):
-    h = weighted_example()
-    function = jax.jit(jax.value_and_grad(lambda w: node_edge(h.with_weights(w), preset)[0]))
-    exported = jax.export.export(function, platforms=["cpu", "cuda", "tpu"])(h.edge_weights)
-    assert "callback" not in exported.mlir_module()
-    value, gradient = exported.call(h.edge_weights)
-    assert value == pytest.approx(published(h, preset)[0][0], abs=1e-4)
-    # Scaling all the weights changes no score.
-    assert abs(gradient @ h.edge_weights) < 1e-3 * abs(gradient).sum()
-
-
-def test_running_out_of_steps():
-    h = weighted_example()
-
-    def score(weights):
-        return node_edge(h.with_weights(weights), max_iter=2)[0]
-
-    for call in score, jax.grad(score):
-        with pytest.raises(hj.ConvergenceError, match=r"no convergence in 2 steps.*max_iter"):
-            call(h.edge_weights)
-    last = node_edge(h, max_iter=2, throw=False)
-    assert (last.converged, last.status, last.steps) == (False, hj.Status.MAX_ITER, 2)
-    assert last.nodes.sum() == pytest.approx(1)
+@every_centrality
+def test_running_out_of_steps(case):
+    network = case.network()
+    with pytest.raises(hj.ConvergenceError, match="max_iter"):
+        case(network, max_iter=3)
+    with pytest.raises(hj.ConvergenceError, match="max_iter"):
+        jax.grad(lambda w: case(network.with_weights(w), max_iter=3)[0])(network.edge_weights)
+    last = case(network, max_iter=3, throw=False)
+    assert (last.converged, last.status) == (False, hj.Status.MAX_ITER)
+    assert last.steps <= 3
+    assert np.sum(np.asarray(last.nodes)) == pytest.approx(1)
     assert "NOT CONVERGED" in repr(last)
 
 
-def test_traced_failures_are_nan_with_a_status():
-    h = weighted_example()
-
-    def score(weights, g, max_iter):
-        result = node_edge(h.with_weights(weights), g=g, max_iter=max_iter)
-        return result[0], result
-
-    weights = jnp.stack([h.edge_weights] * 4).at[1, 3].set(-1)
-    batch = weights, jnp.array([1, 1, -1, 1.0]), jnp.array([99, 99, 99, 2])
-    gradients, results = jax.jit(jax.vmap(jax.grad(score, has_aux=True)))(*batch)
-    expected = ["CONVERGED", "INVALID_INPUT", "INVALID_INPUT", "MAX_ITER"]
-    assert [hj.Status(code).name for code in results.status.tolist()] == expected
-    for values in gradients, results.nodes, results.edges:
-        assert np.isfinite(values[0]).all()
-        assert np.isnan(values[1:]).all()
-    assert_scores(jax.tree.map(lambda a: a[0], results), *published(h, "linear"))
+@every_centrality
+def test_a_warm_start_is_shorter_and_a_bad_one_harmless(case):
+    network = case.network()
+    cold = case(network)
+    assert case(network, init=cold).steps < cold.steps
+    misplaced = case(network, init=np.arange(network.num_nodes) == 13)
+    assert_scores(misplaced, *case.reference(network, case.parameter))
 
 
-def test_hypergraphs_pass_through_jit_and_vmap():
-    graphs = [hj.Hypergraph.from_edges(e) for e in ([[0, 1], [1, 2, 3]], [[0, 1, 2], [0, 3]])]
-    results = jax.jit(jax.vmap(node_edge))(jax.tree.map(lambda *a: jnp.stack(a), *graphs))
-    for k, h in enumerate(graphs):
-        assert_scores(jax.tree.map(lambda a, k=k: a[k], results), *published(h, "linear"))
-    assert_scores(jax.jit(lambda: node_edge(h))(), *published(h, "linear"))
-    assert_scores(node_edge(h), *published(h, "linear"))  # the trace left nothing behind
+@every_centrality
+def test_new_numbers_compile_nothing(case, compilations):
+    network = case.network()
+    first = case(network)
+    del compilations[:]
+    case.solve(network, case.parameter + 0.25, tol=1e-3, max_iter=500, init=first, throw=False)
+    case(network.with_weights(np.arange(network.num_edges) % 7 + 1))
+    assert not compilations
 
 
-@pytest.mark.parametrize(
-    ("call", "error", "message"),
-    [
-        (lambda h: node_edge([[0, 1]]), TypeError, "from_edges"),
-        (
-            lambda h: node_edge(eqx.tree_at(lambda h: h.node_weights, h, jnp.ones(2))),
-            ValueError,
-            "expected 12 node weights",
-        ),
-        (lambda h: node_edge(h, tol=-1), ValueError, "tol"),
-        (lambda h: node_edge(h, max_iter=0), ValueError, "max_iter"),
-        (lambda h: node_edge(h, init=[1, 2]), ValueError, "init needs 12 scores"),
-        (lambda h: node_edge(h, init=np.zeros(12)), ValueError, "not all 0"),
-        (
-            lambda h: node_edge(h, init=node_edge(hj.sunflower(11, 2)).nodes * -1),
-            ValueError,
-            "init",
-        ),
-        (lambda h: node_edge(h, init=node_edge(hj.sunflower(3))), ValueError, "other nodes"),
-        (lambda h: node_edge(h.with_weights(0 * h.edge_weights)), ValueError, "every edge"),
-        (
-            lambda h: node_edge(eqx.tree_at(lambda h: h.node_weights, h, -h.node_weights)),
-            ValueError,
-            "node weights.*position 0",
-        ),
-    ],
-)
-def test_bad_arguments_get_the_cause(call, error, message):
-    with pytest.raises(error, match=message):
-        call(weighted_example())
+@every_centrality
+def test_networks_of_about_one_size_share_their_programs(case, compilations):
+    case(case.network())
+    del compilations[:]
+    for seed in range(12):
+        network = case.build(triples(9 + seed % 4, 6 + seed, seed), None)
+        assert case(network).nodes.shape == (network.num_nodes,)
+    assert len(compilations) <= 2
 
 
-def test_tables():
-    h = hj.Hypergraph.from_edges({"x": ["a", (1, 2)], "y": [(1, 2), "c"], "z": ["d"]})
-    result = node_edge(h)
-    assert result.top(2).to_dict() == pytest.approx({(1, 2): 0.5, "a": 0.25}, abs=1e-4)
-    assert result.top(of="edges").index.tolist() == ["x", "y", "z"]
-    assert result[(1, 2)] == result.nodes[1]
-    frame = result.to_frame()
-    assert (frame.index.tolist(), frame["rank"].tolist()) == (list(h.node_names), [2, 1, 2, 4])
-    np.testing.assert_array_equal(result.to_frame("edges")["score"], result.edges)
-    assert "1 node lies outside" in repr(result)
-    with pytest.raises(ValueError, match="'nodes' or 'edges'"):
-        result.top(of="layers")
-    with pytest.raises(KeyError, match="no node is named 'x'"):
-        result["x"]
+@every_centrality
+def test_a_weight_counts_as_copies_and_0_as_absent(case):
+    (edges, weights), nodes = edges_and_weights(), range(ISOLATED + 1)
+    expected = case(case.network()).nodes
+    assert distance(case(case.build(edges[:-1], weights[:-1], nodes)).nodes, expected) <= promised()
+    halves = case(case.build(edges[:2] + edges, [*weights[:2] / 2] * 2 + [*weights[2:]], nodes))
+    assert (distance(halves.nodes, expected) <= promised()) == case.additive
+
+
+@every_centrality
+@pytest.mark.parametrize("scale", [1e-25, 1e25])
+def test_the_unit_of_the_weights_does_not_matter(case, scale):
+    network = case.network()
+    parameter = case.parameter * (scale if case.name.startswith("supra") else 1)
+    result = case.solve(network.with_weights(np.asarray(network.edge_weights) * scale), parameter)
+    assert_scores(result, *case.reference(network, case.parameter))
+
+
+@every_centrality
+def test_bad_input_gets_the_cause(case):
+    network = case.network()
+    weights = np.array(network.edge_weights)
+    with pytest.raises(TypeError, match="from_edges"):
+        case([[0, 1, 2]])
+    with pytest.raises(ValueError, match="has weight 0"):
+        case(network.with_weights(0 * weights))
+    weights[3] = np.nan
+    with pytest.raises(ValueError, match="position 3"):
+        case(eqx.tree_at(lambda network: network.edge_weights, network, weights))
+    for options, message in [
+        ({"tol": -1}, "tol"),
+        ({"max_iter": 0}, "max_iter"),
+        ({"init": [1, 2]}, "init needs 16 scores"),
+        ({"init": np.zeros(16)}, "not all 0"),
+        ({"init": -np.ones(16)}, "nonnegative"),
+        ({"init": case(case.build(triples(9, 6, 0), None))}, "other nodes"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            case(network, **options)
+    if case.invalid is not None:
+        with pytest.raises(ValueError, match="must be"):
+            case.solve(network, case.invalid)

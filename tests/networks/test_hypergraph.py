@@ -1,4 +1,6 @@
+import collections
 import copy
+import itertools
 
 import jax
 import jax.numpy as jnp
@@ -7,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
+from hypothesis import strategies as st
 
 import hyperjax as hj
 from hyperjax import Hypergraph
@@ -161,3 +164,27 @@ def test_bad_input_gets_the_cause(build, error, message):
 def test_sunflowers():
     assert edges_of(hj.sunflower(2)) == [{0, 1, 2}, {0, 3, 4}]
     assert edges_of(hj.sunflower([1, 4, 2])) == [{0}, {0, 1, 2, 3}, {0, 4}]
+
+
+@given(edge_lists, st.integers(1, 4))
+def test_subsets(edges, size):
+    edges, weights = [list(range(4)), *edges], np.arange(1, len(edges) + 2) % 3
+    expected = collections.Counter()
+    for edge, weight in zip(edges, weights, strict=True):
+        expected += dict.fromkeys(itertools.combinations(sorted(set(edge)), size), weight)
+    h = Hypergraph.from_edges(edges, weights)
+    summed, distinct = h.subsets(size, "sum"), h.subsets(size)
+    found = zip(map(summed.members, summed.edge_names), summed.edge_weights.tolist(), strict=True)
+    assert list(found) == sorted(expected.items())
+    assert (distinct.node_names, distinct.edge_weights.tolist()) == (
+        h.node_names,
+        [1] * len(expected),
+    )
+
+
+@pytest.mark.parametrize(
+    ("size", "message"), [(0, "at least 1"), (3000, "3000 members"), (3, "limit")]
+)
+def test_subsets_that_cannot_be_listed(size, message):
+    with pytest.raises(ValueError, match=message):
+        Hypergraph.from_edges([range(2000)]).subsets(size)
