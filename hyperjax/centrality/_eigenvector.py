@@ -56,7 +56,7 @@ def eigenvector(
     network, form = operator.network, operator._form()
     tol, max_iter = check_settings(tol, max_iter, default_float())
     rivals = _count_rivals(form)
-    stage = Stage(form.seeds, _integer(rivals), _integer(RUNNING), _integer(RUNNING))
+    stage = Stage(form.reach.fed, _integer(rivals), _integer(RUNNING), _integer(RUNNING))
     start = Start.of(init, network, form.node_capacity)
     problem = Perron(form, start, stage, _integer(network.num_nodes))
     if form.directed and rivals > 1:
@@ -71,9 +71,9 @@ def _integer(value: int) -> Array:
 
 def _count_rivals(form: Form) -> int:
     """1 if only one component can dominate, and otherwise 2."""
-    if is_traced(form.components, form.contenders):
+    if is_traced(form.reach):
         return 2
-    labels = np.asarray(form.components)[np.asarray(form.contenders)]
+    labels = np.asarray(form.reach.components)[np.asarray(form.reach.cyclic)]
     return 1 if (labels == labels[:1]).all() else 2
 
 
@@ -89,7 +89,7 @@ def _find_dominant(operator: Flattening, problem: Perron, tol: Array, max_iter: 
 @jax.jit
 def _second_stage(form: Form, arcs: Arcs, logs: Array, rivals: Array, status: Array) -> Stage:
     """Of components that tie, one that reaches another scores 0 beside it, and so drops out."""
-    labels = form.components
+    labels = form.reach.components
 
     def drop_upstream(state: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
         seeds = state[0]

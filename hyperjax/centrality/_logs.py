@@ -19,7 +19,7 @@ def top_at_zero(logs: Logs, kept: Bool[Array, " n"] | bool = True) -> tuple[Logs
     return logs - top, top
 
 
-def raised(logs: Logs, exponent: Array) -> Logs:
+def raised(logs: Logs, exponent: Array | float) -> Logs:
     """Of the scores to this power. A score of 0 stays 0, whatever the power's sign."""
     zero = logs == -jnp.inf
     return jnp.where(zero, -jnp.inf, exponent * jnp.where(zero, 0, logs))

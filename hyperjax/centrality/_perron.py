@@ -69,7 +69,7 @@ class Perron(Problem):
         kept = jnp.where(form.directed & (steps >= _PATIENCE), _KEPT_IN_CYCLES, _KEPT)
         image, power = _image(scores, product, kept), 2 if form.symmetric else None
         contest = judge(
-            old, form.components, x, image, form.voters, resolution(x), power, form.slack
+            old, form.reach.components, x, image, form.voters, resolution(x), power, form.slack
         )
         image = top_at_zero(image, contest.alive)[0]
         image, on_trial = self.init.afresh_if_misled(image, progress)
@@ -99,7 +99,7 @@ class Perron(Problem):
         self, image: Vector, carry: Any, answer: Scores, status: Array, tol: Array
     ) -> tuple[Array, Notes]:
         count = len(answer.nodes)
-        labels, seeds = self.form.components[:count], self.stage.seeds[:count]
+        labels, seeds = self.form.reach.components[:count], self.stage.seeds[:count]
         inside = (answer.nodes > 0) | seeds & (labels == labels[jnp.argmax(answer.nodes)])
         outside = self.num_nodes - jnp.sum(inside, dtype=jnp.int32)
         return status, Notes(status != Status.TIE, outside, carry[1].rivals)

@@ -26,7 +26,7 @@ class Scores(NamedTuple):
     """A solve's answer, padded."""
 
     nodes: Float[Array, " n"]
-    others: Float[Array, " m"] | None  # of the edges or the layers
+    others: Any  # of the edges or the layers, or None
     eigenvalues: Float[Array, " k"]
 
 

@@ -63,9 +63,7 @@ def tensor(
     size = h._of_weights("size", partial(_common_size, h))
     p = parameter((2 if kind == "Z" else size) if p is None else p, "p", "above 1", lambda p: p > 1)
     g = jnp.where(p > 1, 1 / p, jnp.nan) if is_traced(p) else _on_device(1 / float(p))
-    maps = Maps(
-        Power(_on_device(1)), Power(g), Log(size if is_traced(size) else _on_device(size)), Exp()
-    )
+    maps = Maps(Power(_on_device(1)), Power(g), Log(size), Exp())
     view = h._weighted(with_node_weights=False)
     problem = _Tensor(view, maps, Start.of(init, h, view.nodes.capacity))
     return Centrality._solved(problem, h, "edges", tol, max_iter, throw, partial(_diagnose, h))
@@ -96,7 +94,7 @@ def _on_device(value: float) -> Array:
     return scalar(value, default_float())
 
 
-def _common_size(h: Hypergraph) -> Array | float:
+def _common_size(h: Hypergraph) -> Array:
     """Of the edges that are present. Where it is traced, mixed sizes give NaN."""
     weights = concrete(h.edge_weights)
     if weights is None or is_traced(h.incidences):
@@ -117,7 +115,7 @@ def _common_size(h: Hypergraph) -> Array | float:
         )
     if sizes[0] == 1:
         raise ValueError("tensor centrality needs edges of at least 2 members, but these have 1")
-    return float(sizes[0])
+    return _on_device(int(sizes[0]))
 
 
 def _diagnose(h: Hypergraph, status: Status, notes: Notes) -> str | None:

@@ -34,6 +34,10 @@ class Reach(NamedTuple):
     cyclic: Bool[Array, " n"]  # whether it lies on a cycle, as both ends of an undirected link do
     fed: Bool[Array, " n"]  # whether a cycle reaches it
 
+    @classmethod
+    def undirected(cls, components: Array, linked: Array) -> "Reach":
+        return cls(components, linked, linked)
+
 
 def reach_on_host(arcs: Arcs, capacity: int, directed: bool) -> Reach:
     sources, targets = (np.asarray(end)[np.asarray(arcs.present)] for end in arcs[:2])

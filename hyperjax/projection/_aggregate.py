@@ -42,11 +42,13 @@ class Aggregate(Flattening):
     def _form(self) -> Adjacency:
         m = self.network
         graph, reach = m._graph("aggregate", without_layers(m.links.axes)), m._weighted().reach
-        return Adjacency(*reach, graph.extent, graph.tensor)
+        return Adjacency(reach, graph.extent, graph.tensor)
 
     def _within_components(self) -> tuple[Adjacency, Arcs]:
         form, arcs = self._form(), self._arcs()
-        weights = _within(form.tensor.axes, self.network._weighted().weights, arcs, form.components)
+        weights = _within(
+            form.tensor.axes, self.network._weighted().weights, arcs, form.reach.components
+        )
         return replace(form, tensor=form.tensor._replace(weights=weights)), arcs
 
     def _arcs(self) -> Arcs:

@@ -17,6 +17,7 @@ from hyperjax.networks._link_sum import Tensor, link_sum
 from hyperjax.networks._links import TARGETS, Axes, link_capacity, make_axes
 from hyperjax.networks._log_sum import incident_log_sum
 from hyperjax.networks._multiplex import link_matrix
+from hyperjax.networks._reach import Reach
 from hyperjax.networks._subsets import distinct_subsets
 from hyperjax.networks._tables import Side, make_sides
 from hyperjax.networks._weighted import Weighted
@@ -72,12 +73,13 @@ class CliqueAverage(Flattening):
             np.asarray(_means(self.pairs, weights, self.power), float)
             * np.asarray(weights.extent)[1]
         )
-        return link_matrix(*np.asarray(self.pairs.ends), means, self._size, directed=False)
+        first, second = np.asarray(self.pairs.ends)
+        return link_matrix(first, second, means, self._size, directed=False)
 
     def _form(self) -> Form:
         h = self.network._weighted(with_node_weights=False)
-        components, seeds, extent, weights = _prepare(h, self.pairs, self.power)
-        return Adjacency(components, seeds, seeds, extent, Tensor(self.pairs.axes, weights))
+        reach, extent, weights = _prepare(h, self.pairs, self.power)
+        return Adjacency(reach, extent, Tensor(self.pairs.axes, weights))
 
 
 @jax.jit
@@ -93,8 +95,8 @@ def _means(pairs: Pairs, weights: Weights, power: Array) -> Array:
 
 
 @jax.jit
-def _prepare(h: Weighted, pairs: Pairs, power: Array) -> tuple[Array, Array, Array, Any]:
+def _prepare(h: Weighted, pairs: Pairs, power: Array) -> tuple[Reach, Array, Any]:
     tensor = Tensor.of(pairs.axes, _means(pairs, h.edge_weights, power))
-    seeds = link_sum(tensor, (None, None), TARGETS) > 0
+    linked = link_sum(tensor, (None, None), TARGETS) > 0
     extent = jnp.where((power != 0) & jnp.isfinite(power), h.edge_weights.extent, jnp.nan)
-    return resize(h.components, len(seeds)), seeds, extent, tensor.weights
+    return Reach.undirected(resize(h.components, len(linked)), linked), extent, tensor.weights

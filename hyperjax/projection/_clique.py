@@ -1,6 +1,7 @@
 """The flattenings in which each edge joins all its members: H W Hᵀ, less its diagonal."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar
 
 import jax
@@ -13,6 +14,7 @@ from jaxtyping import Array, Float
 from hyperjax._arrays import only_if
 from hyperjax.networks import Hypergraph
 from hyperjax.networks._kernels import incident_excess, incident_sum
+from hyperjax.networks._reach import Reach
 from hyperjax.networks._tables import Side
 from hyperjax.networks._weighted import Weighted
 from hyperjax.networks._weights import unit
@@ -88,21 +90,29 @@ class _Form(Form):
 
     @classmethod
     def of(cls, h: Weighted, shared: bool) -> "_Form":
-        seeds, weights, diagonal = _prepare(h, shared)
+        linked, weights, diagonal = _prepare(h, shared)
         return cls(
-            h.components, seeds, seeds, h.edge_weights.extent, h.nodes, h.edges, weights, diagonal
+            Reach.undirected(h.components, linked),
+            h.edge_weights.extent,
+            h.nodes,
+            h.edges,
+            weights,
+            diagonal,
         )
 
     def multiply(self, x: Float[Array, " n"]) -> Product:
-        totals, own = incident_sum(x, self.nodes, self.edges), self.diagonal * x
-        received = incident_sum(self.weights * totals, self.edges, self.nodes) - own
+        totals = incident_sum(x, self.nodes, self.edges)
+        received = incident_sum(self.weights * totals, self.edges, self.nodes) - self.diagonal * x
         if x.dtype != np.float64:
-            # A hub's own part can be most of its sum, and float32 then loses the rest.
-            rough, *terms = lax.stop_gradient((received, self.weights, totals, x))
-            cancels = jnp.max(abs(lax.stop_gradient(own)) - _MOST_CANCELLED * abs(rough)) > 0
-            fine = only_if(cancels, lambda: incident_excess(*terms, self.edges, self.nodes), rough)
-            received += fine - rough
+            form, *values = lax.stop_gradient((self, x, totals, received))
+            received += form._correction(*values)
         return Product.of(x, received)
+
+    def _correction(self, x: Array, totals: Array, rough: Array) -> Array:
+        """A hub's own part can be most of its sum, and float32 then loses the rest."""
+        cancels = jnp.max(abs(self.diagonal * x) - _MOST_CANCELLED * abs(rough)) > 0
+        fine = partial(incident_excess, self.weights, totals, x, self.edges, self.nodes)
+        return only_if(cancels, fine, rough) - rough
 
 
 @jax.jit

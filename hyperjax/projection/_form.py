@@ -5,10 +5,11 @@ from typing import Any, ClassVar, NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, Bool, Float
 
 from hyperjax.networks._link_sum import Tensor, link_sum
 from hyperjax.networks._links import SOURCES, TARGETS
+from hyperjax.networks._reach import Reach
 from hyperjax.networks._weights import unit
 
 
@@ -29,9 +30,7 @@ class Form:
     It takes the largest weight as 1.
     """
 
-    components: Int[Array, " n"]  # one entry of each entry's strong component
-    contenders: Bool[Array, " n"]  # the entries of those that could dominate
-    seeds: Bool[Array, " n"]  # the entries that could score
+    reach: Reach  # among the entries: a cyclic one could dominate, and a fed one could score
     extent: Float[Array, "2"]  # as in `Weights`
 
     amplification: ClassVar[float] = 1  # the error of the scores, over that of the vector
@@ -49,7 +48,7 @@ class Form:
 
     @property
     def node_capacity(self) -> int:
-        return self.seeds.shape[-1]
+        return self.reach.fed.shape[-1]
 
     @property
     def directed(self) -> bool:

@@ -12,6 +12,7 @@ from jaxtyping import Array, Float
 from hyperjax._arrays import is_traced, pad, placed, trim
 from hyperjax.networks import Hypergraph
 from hyperjax.networks._kernels import incident_sum
+from hyperjax.networks._reach import Reach
 from hyperjax.networks._tables import Side
 from hyperjax.networks._weights import unit
 from hyperjax.projection._flattening import Flattening
@@ -56,18 +57,9 @@ class Star(Flattening):
 
     def _form(self) -> "_Form":
         h = self.network._weighted(with_node_weights=False)
-        seeds = self.network._of_weights(
-            "real", lambda: pad(np.ones(self.network.num_nodes, bool), h.nodes.capacity)
-        )
-        return _Form(
-            h.components,
-            seeds,
-            seeds,
-            h.edge_weights.extent,
-            h.nodes,
-            h.edges,
-            h.edge_weights.values,
-        )
+        real = pad(np.ones(self.network.num_nodes, bool), h.nodes.capacity)
+        weights, extent = h.edge_weights
+        return _Form(Reach.undirected(h.components, real), extent, h.nodes, h.edges, weights)
 
 
 @jax.tree_util.register_dataclass

@@ -84,7 +84,7 @@ class Supra(Aggregate):
             reach = reach._replace(fed=_with_totals(coupled.fed, reach.fed, capacity))
         count = scalar(m.num_layers, default_float())
         fields = graph.extent, graph.tensor, copies.nodes, copies.layers, self.coupling, count
-        return _Form(*reach, *fields)
+        return _Form(reach, *fields)
 
     def _arcs(self) -> Arcs:
         m = self.network
@@ -130,7 +130,7 @@ class _Form(Adjacency):
         return totals, layers, unit(self.extent) * theta + self.coupling * (self.num_layers - 1)
 
     def from_nodes(self, logs: Array) -> Array:
-        copies = self.nodes.spread(jnp.exp(logs), len(self.seeds) - len(logs)) / self.num_layers
+        copies = self.nodes.spread(jnp.exp(logs), len(self.reach.fed) - len(logs)) / self.num_layers
         return jnp.concatenate([logs, safe_log(copies)])
 
     def _mix(self, theta: Array, own: Array, of_all_layers: Array) -> Array:
@@ -140,7 +140,7 @@ class _Form(Adjacency):
 
     @property
     def node_capacity(self) -> int:
-        return self.seeds.shape[-1] - node_capacity(self.tensor.axes)
+        return self.reach.fed.shape[-1] - node_capacity(self.tensor.axes)
 
     @property
     def symmetric(self) -> bool:
@@ -152,7 +152,7 @@ class _Form(Adjacency):
 
     @property
     def voters(self) -> Array:
-        return (jnp.arange(len(self.seeds)) >= self.node_capacity).astype(self.extent.dtype)
+        return (jnp.arange(len(self.reach.fed)) >= self.node_capacity).astype(self.extent.dtype)
 
     @property
     def slack(self) -> Array:

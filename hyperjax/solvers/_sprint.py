@@ -5,6 +5,7 @@ the residual, acceleration saves less than that costs, so a problem may take a c
 """
 
 from collections.abc import Callable
+from functools import reduce
 
 import jax.numpy as jnp
 from jax import lax
@@ -26,7 +27,7 @@ def sprint(
     def advance(state: tuple[Vectors, Array, Array, Array]) -> tuple[Vectors, Array, Array, Array]:
         old, steps, last, _ = state
         new = step(*old)
-        residual = sum(map(relative_step, old, new))
+        residual = reduce(lax.add, map(relative_step, old, new))
         rate = residual / last
         quick = (rate < _SLOWEST_RATE) | (steps < 2)
         unfinished = LEAST_GAIN * jnp.where(steps == 0, 1, rate) * residual > tol
