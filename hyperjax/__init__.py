@@ -6,7 +6,7 @@ from hyperjax.io import read_hypergraph, read_multiplex
 from hyperjax.networks import Hypergraph, Multiplex, sunflower
 from hyperjax.solvers import ConvergenceError, Status
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "ConvergenceError",

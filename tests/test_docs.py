@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from examples import airports
+
 ROOT = Path(__file__).parent.parent
 BLOCKS = {
     page.name: blocks
@@ -26,6 +28,15 @@ def test_the_quick_start_ranks_a_file_and_draws_it(tmp_path):
     assert "nodes: hub 0.5, " in output
     assert "Gradient of the linear score of hub" in output
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_airports_example_runs_on_any_multiplex(tmp_path, capsys):
+    links = ["red hub a", "red hub b", "red hub c", "red a b", "blue hub a", "blue c d"]
+    (tmp_path / "routes.edges").write_text("\n".join(links))
+    airports.main(tmp_path)
+    output = capsys.readouterr().out
+    assert re.search(r"^hub( +1){5}$", output, re.MULTILINE)
+    assert re.search(r"^red( +1){3}$", output, re.MULTILINE)
 
 
 def test_importing_is_light_and_leaves_jax_alone():
