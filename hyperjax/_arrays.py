@@ -40,6 +40,11 @@ def concrete(value: Any) -> np.ndarray | None:
     return np.asarray(value)
 
 
+def array_module(*values: Any) -> Any:
+    """`jax.numpy` for traced values, and NumPy for concrete ones."""
+    return jnp if is_traced(values) else np
+
+
 def pad(values: Any, length: int, dtype: Any = None) -> Array:
     """With zeros at the end of the last axis, up to `length`."""
     *batch, given = values.shape
@@ -78,15 +83,18 @@ def scalar(value: float, dtype: Any) -> Array:
     return to_device(np.asarray(value, dtype))
 
 
-def parameter(value: Any, name: str, wanted: str, allowed: Callable[[float], bool]) -> Array:
-    """One real number, on the device. It is checked unless `jit` or `vmap` hides its value."""
+def parameter(value: Any, name: str, wanted: str, allowed: Callable[[Any], Any]) -> Array:
+    """One real number, on the device. Out of range it raises, or is NaN under `jit` and `vmap`."""
     if type(value) not in (int, float):
         value = value if isinstance(value, jax.Array) else np.asarray(value)
         if value.shape != () or value.dtype.kind not in "iuf":
             raise TypeError(f"{name} must be one real number, but is {value!r}")
     traced = isinstance(value, jax.core.Tracer)
     known = concrete(value) if traced else value
-    if known is not None and not (np.isfinite(float(known)) and allowed(float(known))):
+    if known is None:
+        value = value.astype(default_float())
+        return value * jnp.where(jnp.isfinite(value) & allowed(value), 1, jnp.nan)
+    if not (np.isfinite(float(known)) and allowed(float(known))):
         raise ValueError(f"{name} must be {wanted}, but is {known}")
     return value.astype(default_float()) if traced else scalar(float(value), default_float())
 

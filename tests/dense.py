@@ -28,8 +28,9 @@ def connectivity(h):
 
 def clique_average(h, power=1.0):
     counts = clique(h, lambda weight, size: weight > 0)
-    sums = clique(h, lambda weight, size: weight and weight**power)
-    return np.where(counts > 0, np.where(counts > 0, sums / counts.clip(1), 1) ** (1 / power), 0)
+    sums = clique(h, lambda weight, size: weight and (weight**power if power else np.log(weight)))
+    means = np.where(counts > 0, sums / counts.clip(1), 1)
+    return np.where(counts > 0, means ** (1 / power) if power else np.exp(means), 0)
 
 
 def star(h):

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -54,34 +55,34 @@ def eigenvector(
             "hj.projection.clique(h) or hj.projection.aggregate(m)"
         )
     network, form = operator.network, operator._form()
-    tol, max_iter = check_settings(tol, max_iter, default_float())
-    rivals = _count_rivals(form)
-    stage = Stage(form.reach.fed, _integer(rivals), _integer(RUNNING), _integer(RUNNING))
+    contested = _is_contested(form)
+    stage = Stage(form.reach.fed, _integer(1 + contested), _integer(RUNNING), _integer(RUNNING))
     start = Start.of(init, network, form.node_capacity)
     problem = Perron(form, start, stage, _integer(network.num_nodes))
-    if form.directed and rivals > 1:
+    if form.directed and contested:
         problem = replace(problem, stage=_find_dominant(operator, problem, tol, max_iter))
-    settings = tol, max_iter, throw, partial(_diagnose, operator)
-    return Centrality._solved(problem, network, operator._also_scores, *settings)
+    others, diagnose = operator._also_scores, partial(_diagnose, operator)
+    return Centrality._solved(problem, network, others, tol, max_iter, throw, diagnose)
 
 
 def _integer(value: int) -> Array:
     return scalar(value, np.int32)
 
 
-def _count_rivals(form: Form) -> int:
-    """1 if only one component can dominate, and otherwise 2."""
+def _is_contested(form: Form) -> bool:
+    """Whether more than one component may have a cycle."""
     if is_traced(form.reach):
-        return 2
+        return True
     labels = np.asarray(form.reach.components)[np.asarray(form.reach.cyclic)]
-    return 1 if (labels == labels[:1]).all() else 2
+    return bool((labels != labels[:1]).any())
 
 
-def _find_dominant(operator: Flattening, problem: Perron, tol: Array, max_iter: Array) -> Stage:
+def _find_dominant(operator: Flattening, problem: Perron, tol: Any, max_iter: Any) -> Stage:
     """A strong component's eigenvalue is that of its own links, so the contest is among those."""
     form, arcs = operator._within_components()
     stage = problem.stage._replace(on_decision=_integer(Status.CONVERGED))
-    contest = Iteration(replace(problem, form=form, stage=stage), tol, max_iter)
+    settings = check_settings(tol, max_iter, default_float())
+    contest = Iteration(replace(problem, form=form, stage=stage), *settings)
     logs, _, notes, report = drive(frozen(contest))
     return _second_stage(frozen(form), arcs, logs, notes.rivals, report.status)
 
@@ -96,17 +97,14 @@ def _second_stage(form: Form, arcs: Arcs, logs: Array, rivals: Array, status: Ar
         final = tied = seeds & (form.voters > 0)
         for marks in labels, len(labels) - labels:
             final &= highest_upstream(jnp.where(tied, marks, -1), arcs.reversed()) == marks
-        rivals = jnp.sum(
-            jnp.zeros_like(labels).at[labels].max(final.astype(labels.dtype)), dtype=jnp.int32
-        )
+        rivals = jnp.sum(jnp.zeros_like(final).at[labels].max(final), dtype=jnp.int32)
         status = jnp.where(rivals > 1, Status.TIE, Status.CONVERGED).astype(jnp.int32)
         return seeds & (final | ~tied), rivals, status
 
     state = logs > -jnp.inf, rivals, status
     seeds, rivals, status = when(status == Status.TIE, drop_upstream, state)
-    return Stage(
-        seeds, rivals, jnp.int32(RUNNING), jnp.where(status == Status.CONVERGED, RUNNING, status)
-    )
+    failure = jnp.where(status == Status.CONVERGED, RUNNING, status)
+    return Stage(seeds, rivals, jnp.int32(RUNNING), failure)
 
 
 def _diagnose(operator: Flattening, status: Status, notes: Notes) -> str | None:

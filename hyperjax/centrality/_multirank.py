@@ -1,6 +1,7 @@
 """MultiRank: PageRank on a multiplex whose layers are weighted by their influence."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 import jax
@@ -10,12 +11,13 @@ from jaxtyping import Array, ArrayLike, Bool, Float
 from hyperjax._arrays import parameter, positive, safe_log
 from hyperjax.centrality._alternation import Alternation
 from hyperjax.centrality._logs import Logs, log_total, raised, top_at_zero
-from hyperjax.centrality._result import Centrality
+from hyperjax.centrality._result import Centrality, Notes
 from hyperjax.centrality._start import Start
 from hyperjax.networks import Multiplex
 from hyperjax.networks._link_sum import link_sum
 from hyperjax.networks._links import LAYERS, SOURCES, TARGETS
 from hyperjax.solvers._settings import MAX_ITER
+from hyperjax.solvers._status import Status
 
 
 def multirank(
@@ -59,16 +61,12 @@ def multirank(
     """
     Multiplex._require(m)
     s = parameter(s, "s", "1 or -1", lambda s: abs(s) == 1)
-    a = parameter(a, "a", "0 or 1", lambda a: a in (0, 1))
-    damping = parameter(damping, "damping", "at least 0 and below 1", lambda d: 0 <= d < 1)
-    fed = m._weighted().reach.fed
+    a = parameter(a, "a", "0 or 1", lambda a: (a == 0) | (a == 1))
+    damping = parameter(damping, "damping", "at least 0 and below 1", lambda d: (d >= 0) & (d < 1))
+    graph, fed = m._graph("layers", m.links.axes), m._weighted().reach.fed
     start = Start.of(init, m, len(fed))
-    problem = _MultiRank(
-        m._graph("layers", m.links.axes), fed, start, s, a, positive(gamma, "gamma"), damping
-    )
-    return Centrality._solved(
-        problem, m, "layers", tol, max_iter, throw, lambda *_: m._check_weights()
-    )
+    problem = _MultiRank(graph, fed, start, s, a, positive(gamma, "gamma"), damping)
+    return Centrality._solved(problem, m, "layers", tol, max_iter, throw, partial(_diagnose, m))
 
 
 @jax.tree_util.register_dataclass
@@ -81,6 +79,7 @@ class _MultiRank(Alternation):
     log_totals: Any = None  # log S_k
 
     def prepared(self) -> Self:
+        # Unlike in `node_layer`, a node needs only a link to score, and no cycle.
         received, sent, totals = (
             link_sum(self.graph.tensor, (None, None, None), onto)
             for onto in (TARGETS, SOURCES, LAYERS)
@@ -101,11 +100,8 @@ class _MultiRank(Alternation):
 
     @property
     def valid(self) -> Bool[Array, ""]:
-        choices = (abs(self.s) == 1) & (self.a * (self.a - 1) == 0)
-        return (
-            choices
-            & (self.gamma > 0)
-            & (self.gamma < jnp.inf)
-            & (self.damping >= 0)
-            & (self.damping < 1)
-        )
+        return ~jnp.isnan(self.s + self.a + self.gamma + self.damping)
+
+
+def _diagnose(m: Multiplex, status: Status, notes: Notes) -> None:
+    m._check_weights()

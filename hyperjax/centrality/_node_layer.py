@@ -10,8 +10,8 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, ArrayLike, Bool, Float
 
-from hyperjax._arrays import is_traced, positive
-from hyperjax.centrality._alternation import Alternation, Sweep
+from hyperjax._arrays import array_module, is_traced, positive
+from hyperjax.centrality._alternation import Alternation, Halves
 from hyperjax.centrality._logs import Logs, log_total, raised
 from hyperjax.centrality._result import Centrality, Notes
 from hyperjax.centrality._start import Start
@@ -46,7 +46,7 @@ class NodeLayerCentrality(Centrality):
         It holds for undirected links and ρ(M) < 1, after this many steps of the paper's iteration
         from uniform scores; the default is `self.steps`. It is far looser than `self.error`.
         """
-        xp: Any = jnp if is_traced(self, steps) else np
+        xp = array_module(self, steps)
         nodes, layers = (
             xp.max(scores, -1) / xp.min(xp.where(scores > 0, scores, np.inf), -1)
             for scores in map(xp.asarray, (self.nodes, self.layers))
@@ -137,15 +137,15 @@ class _NodeLayer(Alternation):
         logs = jnp.log(jnp.where(joined > 0, joined, jnp.finfo(vector.dtype).eps ** 2))
         return jnp.where(wanted & (vector > -jnp.inf), logs, vector), steps
 
-    def eigenvalues(self, x: Logs, y: Logs, sweep: Sweep) -> Array:
-        new_x, new_y = log_total(sweep.x), log_total(sweep.y)
-        log_lambda = sweep.x_offset + self.p * new_x - log_total(x) - log_total(y)
-        log_mu = sweep.y_offset + self.q * new_y - 2 * new_x
+    def eigenvalues(self, x: Logs, y: Logs, halves: Halves) -> Array:
+        new_x, new_y = log_total(halves.x), log_total(halves.y)
+        log_lambda = halves.x_offset + self.p * new_x - log_total(x) - log_total(y)
+        log_mu = halves.y_offset + self.q * new_y - 2 * new_x
         return unit(self.graph.extent) * jnp.exp(jnp.stack([log_lambda, log_mu]))
 
     @property
     def valid(self) -> Bool[Array, ""]:
-        return (jnp.minimum(self.p, self.q) > 0) & (self.p + self.q < jnp.inf)
+        return ~jnp.isnan(self.p + self.q)
 
     @property
     def unique(self) -> Bool[Array, ""]:

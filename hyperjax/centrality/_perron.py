@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+from jax import lax
 from jaxtyping import Array, Bool, Int
 
 from hyperjax._arrays import reduce_together, safe_log
@@ -18,7 +19,7 @@ from hyperjax.solvers._status import RUNNING, Status
 
 _KEPT = 0.15
 _KEPT_IN_CYCLES = 0.5  # the best for long directed cycles, which a slow solve may be going round
-_PATIENCE = 24  # steps
+_CYCLES_FROM = 24  # the step at which directed links switch to that
 
 
 class Stage(NamedTuple):
@@ -48,12 +49,16 @@ class Perron(Problem):
 
     @property
     def amplification(self) -> float:
-        return self.form.amplification * (2 if self.form.directed else 1)
+        return self.form.amplification
+
+    @property
+    def least_gain(self) -> Array | float:
+        return super().least_gain * self.form.caution
 
     def step(self, x: Vector) -> tuple[Vector, Scores]:
         product = self.form.multiply(scores := jnp.exp(x))
-        image = _image(scores, product, _KEPT_IN_CYCLES if self.form.directed else _KEPT)
-        return top_at_zero(image)[0], self._scores(product)
+        image = self._image(scores, product, _KEPT_IN_CYCLES if self.form.directed else _KEPT)
+        return top_at_zero(image)[0], self._scores(scores, product)
 
     def start(self, tol: Array, max_iter: Array) -> tuple[Vector, tuple[Product, Contest]]:
         form, stage = self.form, self.stage
@@ -66,8 +71,8 @@ class Perron(Problem):
     ) -> tuple[Vector, tuple[Product, Contest], Advice]:
         form, stage, (_, old), steps = self.form, self.stage, carry, progress.steps
         product = form.multiply(scores := jnp.exp(x))
-        kept = jnp.where(form.directed & (steps >= _PATIENCE), _KEPT_IN_CYCLES, _KEPT)
-        image, power = _image(scores, product, kept), 2 if form.symmetric else None
+        kept = jnp.where(form.directed & (steps >= _CYCLES_FROM), _KEPT_IN_CYCLES, _KEPT)
+        image, power = self._image(scores, product, kept), 2 if form.symmetric else None
         contest = judge(
             old, form.reach.components, x, image, form.voters, resolution(x), power, form.slack
         )
@@ -85,7 +90,7 @@ class Perron(Problem):
         status = jnp.where(stage.status == RUNNING, status, stage.status)
         valid = form.valid & ((steps > 0) | (product.rate > 0))
         advice = Advice(
-            may_accelerate=~on_trial & ~(form.directed & (steps == _PATIENCE)),
+            may_accelerate=~on_trial & ~(form.directed & (steps == _CYCLES_FROM)),
             may_stop=decided & ((newcomer == -jnp.inf) | (not form.directed)),
             even_start=self.init.cold,
             status=jnp.where(valid, status, Status.INVALID_INPUT),
@@ -93,7 +98,7 @@ class Perron(Problem):
         return image, (product, contest), advice
 
     def answer(self, x: Vector, image: Vector, carry: tuple[Product, Contest]) -> Scores:
-        return self._scores(carry[0])
+        return self._scores(jnp.exp(x), carry[0])
 
     def review(
         self, image: Vector, carry: Any, answer: Scores, status: Array, tol: Array
@@ -104,16 +109,23 @@ class Perron(Problem):
         outside = self.num_nodes - jnp.sum(inside, dtype=jnp.int32)
         return status, Notes(status != Status.TIE, outside, carry[1].rivals)
 
-    def _scores(self, product: Product) -> Scores:
-        nodes, others, eigenvalue = self.form.scores(product)
+    def _image(self, x: Array, product: Product, kept: Array | float) -> Vector:
+        # An entry that receives nothing is 0 at once, and not just in the limit. But with symmetric
+        # links, one that has any receives something, whatever rounding makes of it.
+        receives = self.form.reach.fed if self.form.symmetric else product.vector > 0
+        mixed = (1 - kept) / product.rate * jnp.where(
+            product.vector > 0, product.vector, 0
+        ) + kept * x
+        return safe_log(jnp.where(receives, mixed, 0))
+
+    def _scores(self, x: Array, product: Product) -> Scores:
+        # The eigenvalue is the dominant component's own, however little of the score that keeps.
+        probe = jnp.where(self.form.reach.cyclic & self.stage.seeds, lax.stop_gradient(x), 0)
+        probe /= jnp.max(probe)
+        rate = jnp.sum(probe * product.vector) / jnp.sum(probe * x)
+        nodes, others, eigenvalue = self.form.scores(product._replace(rate=rate))
         nodes, others = jax.tree.map(_shares, (nodes, others))
         return Scores(nodes, others, eigenvalue[None])
-
-
-def _image(scores: Array, product: Product, kept: Array | float) -> Vector:
-    mixed = (1 - kept) / product.rate * product.vector + kept * scores
-    # An entry that receives nothing is 0 at once, and not just in the limit.
-    return safe_log(jnp.where(product.vector > 0, mixed, 0))
 
 
 def _shares(values: Array) -> Array:

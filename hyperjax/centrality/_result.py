@@ -90,7 +90,8 @@ class Centrality(Outcome):
         for of in "nodes", "edges", "layers":
             names = getattr(network, _names_of(of)) if of in ("nodes", others) else None
             values = scores.nodes if of == "nodes" else scores.others
-            fields |= {of: names and trim(values, len(names)), _names_of(of): names}
+            fields[_names_of(of)] = names
+            fields[of] = None if names is None else trim(values, len(names))
         return cls(eigenvalues=scores.eigenvalues, report=report, notes=notes, **fields)
 
     @property

@@ -15,7 +15,7 @@ from hyperjax.networks._weights import usable
 from hyperjax.solvers._iteration import least_score
 from hyperjax.solvers._problem import Progress
 
-_PATIENCE = 32  # steps
+_TRIAL_STEP = 32
 
 
 class Start(NamedTuple):
@@ -25,8 +25,9 @@ class Start(NamedTuple):
     @classmethod
     def of(cls, init: Any, network: Network, capacity: int) -> "Start":
         if init is None:
-            unused = network._of_weights(
-                f"{capacity} zeros", lambda: pad(np.zeros(0), capacity, default_float())
+            unused = network._of_structure(
+                f"{capacity} zeros in {default_float()}",
+                lambda: pad(np.zeros(0), capacity, default_float()),
             )
             return cls(unused, scalar(True, np.bool_))
         return cls(pad(_checked(init, network), capacity, default_float()), scalar(False, np.bool_))
@@ -44,7 +45,7 @@ class Start(NamedTuple):
 
         This also says whether the step is one of two that must be plain, to show that.
         """
-        on_trial = ~self.cold & unique & (progress.steps // 2 == _PATIENCE // 2)
+        on_trial = ~self.cold & unique & (progress.steps // 2 == _TRIAL_STEP // 2)
         misled = on_trial & (progress.steps % 2 == 1) & (progress.growth > 1000 * progress.residual)
         return jnp.where(misled & (image > -jnp.inf), 0, image), on_trial
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import cast
 
 import jax
 import jax.numpy as jnp
@@ -62,16 +63,16 @@ def tensor(
         raise ValueError("give a kind or an exponent p, but not both")
     size = h._of_weights("size", partial(_common_size, h))
     p = parameter((2 if kind == "Z" else size) if p is None else p, "p", "above 1", lambda p: p > 1)
-    g = jnp.where(p > 1, 1 / p, jnp.nan) if is_traced(p) else _on_device(1 / float(p))
+    g = 1 / p if is_traced(p) else _on_device(1 / float(p))
     maps = Maps(Power(_on_device(1)), Power(g), Log(size), Exp())
     view = h._weighted(with_node_weights=False)
-    problem = _Tensor(view, maps, Start.of(init, h, view.nodes.capacity))
+    problem = _Uniform(view, maps, Start.of(init, h, view.nodes.capacity))
     return Centrality._solved(problem, h, "edges", tol, max_iter, throw, partial(_diagnose, h))
 
 
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
-class _Tensor(Route):
+class _Uniform(Route):
     """Times x_i, the equation is that of `node_edge` with g = t^(1/p), φ = log and ψ = exp."""
 
     def eigenvalues(self, log_lambda: Array, log_mu: Array) -> Array:
@@ -86,7 +87,8 @@ class _Tensor(Route):
     def _may_shortcut(self, x: Vector) -> Bool[Array, ""]:
         """Whether no product can underflow, and no sum overflow."""
         smallest, largest = jnp.log(self.h.edge_weights.extent)
-        lowest = self.maps.phi.size * jnp.min(jnp.where(x > -jnp.inf, x, 0))  # type: ignore[union-attr]
+        size = cast(Log, self.maps.phi).size
+        lowest = size * jnp.min(jnp.where(x > -jnp.inf, x, 0))
         return jnp.maximum(largest, 0) - jnp.minimum(smallest, 0) - lowest < safe_depth(x.dtype)
 
 

@@ -118,9 +118,9 @@ def _find_links(path: Path) -> Path:
     return path / found[0]
 
 
-def _find_table(
-    links: Path, kind: str, given: str | os.PathLike[str] | Literal[False] | None
-) -> Path | None:
+def _find_table(links: Path, kind: str, given: str | os.PathLike[str] | bool | None) -> Path | None:
+    if given is True:
+        raise TypeError(f"{kind}_table must be a path, False or None, but is True")
     if given is not None:
         return None if given is False else Path(given)
     beside = links.with_name(f"{links.stem.removesuffix('_multiplex')}_{kind}s.txt")

@@ -1,14 +1,11 @@
 """Connected components on the host. Each is labelled by one of its nodes."""
 
-from typing import Any
-
-import jax.numpy as jnp
 import numpy as np
 import scipy.sparse as sp
 from jaxtyping import Array, Int
 from scipy.sparse.csgraph import connected_components
 
-from hyperjax._arrays import is_traced, placed
+from hyperjax._arrays import array_module, placed
 
 
 def host_components(matrix: sp.csc_array) -> np.ndarray:
@@ -29,7 +26,7 @@ def by_first_member(labels: np.ndarray) -> np.ndarray:
 
 def count_components(labels: Int[Array, " n"], num_nodes: int) -> Int[Array, "2"]:
     """The numbers of nodes and of components. Concrete labels are counted on the host."""
-    xp: Any = jnp if is_traced(labels) else np
+    xp = array_module(labels)
     count = xp.sum(xp.asarray(labels)[:num_nodes] == xp.arange(num_nodes))
     return placed(xp.asarray([num_nodes, count], np.int32))
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from hyperjax.networks._multiplex import Multiplex
 
 
-class Links(NamedTuple):
+class Structure(NamedTuple):
     """A multiplex's structure, without names or weights."""
 
     axes: Axes
@@ -32,7 +32,7 @@ class Links(NamedTuple):
     @classmethod
     def of(
         cls, columns: list[np.ndarray], num_nodes: int, num_layers: int, directed: bool
-    ) -> "Links":
+    ) -> "Structure":
         """From each link's target, source and layer."""
         axes = make_axes(columns, [num_nodes, num_nodes, num_layers], directed)
         arcs = Arcs(columns[1], columns[0], np.ones(len(columns[0]), bool))
@@ -48,10 +48,15 @@ class Graph(NamedTuple):
     tensor: Tensor  # its weights are relative to the largest
     extent: Float[Array, "2"]  # as in `Weights`
 
-    @staticmethod
-    @jax.jit
-    def of(axes: Axes, weights: Weights) -> "Graph":
-        return Graph(Tensor.of(axes, weights.values / unit(weights.extent)), weights.extent)
+    @classmethod
+    def of(cls, axes: Axes, weights: Weights) -> "Graph":
+        return cls(Tensor(axes, _tables(axes, weights)), weights.extent)
+
+
+@jax.jit
+def _tables(axes: Axes, weights: Weights) -> Any:
+    """Only these come out of the program, since it would copy the axes."""
+    return Tensor.of(axes, weights.values / unit(weights.extent)).weights
 
 
 class Layered(NamedTuple):
@@ -83,7 +88,7 @@ def _product(xp: Any, edges: Any, layers: Any) -> Any:
 
 
 @jax.jit
-def _traced_product(links: Links, edges: Array, layers: Array) -> Array:
+def _traced_product(links: Structure, edges: Array, layers: Array) -> Array:
     # By way of the copies, so that a layer's gradient is summed as accurately as any hub.
     copies = links.copies
     of_copies = copies.layers.spread(layers.astype(float), copies.capacity)

@@ -74,7 +74,8 @@ def _axis(own: int, columns: list[np.ndarray], shape: Shape, blanks: list[int]) 
     places = np.asarray(side.head), np.asarray(side.chunks)
 
     def tables(k: int) -> Tables:
-        column = np.append(columns[k], blanks[k]).astype(np.int32 if blanks[k] >> 16 else np.uint16)
+        column = np.append(columns[k], np.int32(blanks[k]))
+        column = column if blanks[k] >> 16 else column.astype(np.uint16)
         head, chunks = (to_device(column.take(table if k == -1 else table.T)) for table in places)
         return head, chunks
 
@@ -87,3 +88,14 @@ def grouped(owners: np.ndarray, num_groups: int | None = None) -> sp.csc_array:
     """The matrix with a column for each item, and a 1 in its owner's row."""
     entries = np.ones(len(owners), bool), owners, np.arange(len(owners) + 1, dtype=np.int32)
     return sp.csc_array(entries, shape=(num_groups or owners.max() + 1, len(owners)))
+
+
+def link_matrix(
+    rows: np.ndarray, columns: np.ndarray, weights: np.ndarray, size: int, directed: bool
+) -> sp.csr_array:
+    """The square matrix with these entries, and without direction their mirror images too."""
+    matrix = sp.csr_array((weights.astype(np.float64), (rows, columns)), shape=(size, size))
+    if not directed:
+        matrix = matrix + (matrix - sp.diags_array(matrix.diagonal())).T
+    matrix.eliminate_zeros()
+    return matrix.tocsr()

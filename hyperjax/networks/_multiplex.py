@@ -11,14 +11,14 @@ from jaxtyping import Array, Float
 
 from hyperjax._arrays import default_float, refuse_tracers, trim
 from hyperjax.networks._components import in_largest
-from hyperjax.networks._layered import Graph, Layered, Links, layered
+from hyperjax.networks._layered import Graph, Layered, Structure, layered
 from hyperjax.networks._link_sum import Tensor, link_sum
-from hyperjax.networks._links import LAYERS, SOURCES, TARGETS, Axes
+from hyperjax.networks._links import LAYERS, SOURCES, TARGETS, Axes, link_matrix
 from hyperjax.networks._names import Names, distinct_names, encode_in_order
 from hyperjax.networks._network import Network
 from hyperjax.networks._reach import reach_on_host
 from hyperjax.networks._tables import MAX_INCIDENCES
-from hyperjax.networks._triples import matrix_entries, split_triples
+from hyperjax.networks._triples import align_tables, matrix_entries, split_triples
 from hyperjax.networks._weights import GivenWeights, as_weights, check_weights
 
 MAX_LINKS = MAX_INCIDENCES // 2
@@ -41,7 +41,7 @@ class Multiplex(Network):
     ([1.0, 3.0, 2.0], Names(['rail', 'air']))
     """
 
-    links: Links
+    links: Structure
     edge_weights: Float[Array, " edges"]
     layer_weights: Float[Array, " layers"]
     node_names: Names = field(metadata={"static": True})
@@ -88,13 +88,15 @@ class Multiplex(Network):
         Args:
             matrices: A sequence, or a mapping from layer names. They must be symmetric unless
                 `directed` is true.
-            nodes: The names of the rows. By default they are numbered from 0.
+            nodes: The names of the rows. By default they are numbered from 0. DataFrames are
+                matched by their labels, which then name the nodes.
 
         >>> import hyperjax as hj
         >>> hj.Multiplex.from_matrices({"rail": [[0, 2], [0, 0]]}, ["a", "b"], True).edge_list()
         [('a', 'b', 'rail')]
         """
         named = dict(matrices if isinstance(matrices, Mapping) else enumerate(matrices))
+        named, nodes = align_tables(named, nodes)
         (sources, targets, layers, weights), count = matrix_entries(named, directed)
         node_names = distinct_names(range(count) if nodes is None else nodes, "node")
         if len(node_names) != count:
@@ -121,7 +123,7 @@ class Multiplex(Network):
         weights = as_weights(weights, edge_names, "edge")
         layer_weights = as_weights(None, layer_names, "layer")
         columns = [np.ascontiguousarray(each, np.int32) for each in (targets, sources, layers)]
-        links = Links.of(columns, len(node_names), len(layer_names), directed)
+        links = Structure.of(columns, len(node_names), len(layer_names), directed)
         return cls(links, weights, layer_weights, node_names, edge_names, layer_names)
 
     @property
@@ -209,24 +211,18 @@ class Multiplex(Network):
         """Raise the reason why a solve found them invalid, if there is one."""
         check_weights(self.edge_weights, self.edge_names, "edge")
         check_weights(self.layer_weights, self.layer_names, "layer")
-        largest = np.asarray(self._weighted().weights.extent)[1]
+        smallest, largest = np.asarray(self._weighted().weights.extent)
         if largest == 0:
             raise ValueError("every link, or its layer, has weight 0, so nothing can score")
         if np.isnan(largest):
             raise ValueError(
                 f"a link's weight times its layer's overflows {default_float()}: scale them down"
             )
-
-
-def link_matrix(
-    rows: np.ndarray, columns: np.ndarray, weights: np.ndarray, size: int, directed: bool
-) -> sp.csr_array:
-    """The square matrix with these entries, and without direction their mirror images too."""
-    matrix = sp.csr_array((weights.astype(np.float64), (rows, columns)), shape=(size, size))
-    if not directed:
-        matrix = matrix + (matrix - sp.diags_array(matrix.diagonal())).T
-    matrix.eliminate_zeros()
-    return matrix.tocsr()
+        if smallest / largest < np.finfo(largest.dtype).tiny:
+            raise ValueError(
+                f"the weights run from {smallest:.0e} to {largest:.0e}, a wider range than "
+                f"{default_float()} holds: enable x64 before you build, or set the least to 0"
+            )
 
 
 @jax.jit

@@ -22,6 +22,9 @@ class Network:
             raise TypeError(f"build a {cls.__name__.lower()} with {cls.__name__}.from_edges(edges)")
         return super().__new__(cls)
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if not name.endswith("_cache")}
+
     @property
     def num_nodes(self) -> int:
         return len(self.node_names)

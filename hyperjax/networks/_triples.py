@@ -10,6 +10,8 @@ from hyperjax._arrays import refuse_tracers
 from hyperjax.networks._edges import flatten
 
 _COLUMNS = ["source", "target", "layer"]
+_ROLES = {"source": "source", "from": "source", "target": "target", "to": "target"}
+_ROLES |= {"layer": "layer", "layerid": "layer", "weight": "weight", "weights": "weight"}
 
 
 def split_triples(edges: Any) -> tuple[Any, Any]:
@@ -40,15 +42,33 @@ def split_triples(edges: Any) -> tuple[Any, Any]:
 
 
 def _split_table(table: Any) -> tuple[Any, Any]:
-    names = [str(name).lower() for name in table.columns]
-    if sorted(names) == sorted(_COLUMNS):
-        table = table.iloc[:, [names.index(name) for name in _COLUMNS]]
-    elif len(names) != 3 or any("layer" in name for name in names[:2]):
+    """A column whose title gives its role takes that, and the rest follow in order."""
+    roles = [_ROLES.get(str(title).strip().lower()) for title in table.columns]
+    named = [role for role in roles if role is not None]
+    if len(roles) != 3 or "weight" in named or len(set(named)) < len(named):
         raise ValueError(
             f"expected the columns source, target and layer, but got {list(table.columns)}: select "
-            "those three, in that order, and pass any weights as weights="
+            "those three, and pass any weights as weights="
         )
-    return table.iloc[:, :2].to_numpy().ravel(), table.iloc[:, 2]
+    untitled = (k for k, role in enumerate(roles) if role is None)
+    *ends, layer = (roles.index(role) if role in roles else next(untitled) for role in _COLUMNS)
+    return table.iloc[:, ends].to_numpy().ravel(), table.iloc[:, layer]
+
+
+def align_tables(matrices: dict[Any, Any], nodes: Any) -> tuple[dict[Any, Any], Any]:
+    """Put the rows and columns of each DataFrame in the order of the nodes, or of the first."""
+    aligned = dict(matrices)
+    for name, table in matrices.items():
+        if hasattr(table, "columns"):
+            nodes = list(table.index if nodes is None else nodes)
+            for labels in table.index, table.columns:
+                if len(labels) != len(nodes) or set(labels) != set(nodes):
+                    raise ValueError(
+                        f"the rows and columns of layer {name!r} are not labelled by the nodes, "
+                        f"{nodes[:3]} and so on: relabel them, or pass to_numpy() to go by position"
+                    )
+            aligned[name] = table.reindex(index=nodes, columns=nodes)
+    return aligned, nodes
 
 
 def matrix_entries(matrices: dict[Any, Any], directed: bool) -> tuple[list[np.ndarray], int]:

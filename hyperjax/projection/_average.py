@@ -1,22 +1,24 @@
 """The flattening that averages the weights of the edges on each pair of nodes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import scipy.sparse as sp
+from jax import lax
 from jaxtyping import Array, ArrayLike, Float
 
-from hyperjax._arrays import pad, parameter, resize, safe_log
+from hyperjax._arrays import is_traced, pad, parameter, resize
 from hyperjax.networks import Hypergraph
 from hyperjax.networks._incidences import incidence_matrix
 from hyperjax.networks._kernels import incident_sum
 from hyperjax.networks._link_sum import Tensor, link_sum
-from hyperjax.networks._links import TARGETS, Axes, link_capacity, make_axes
+from hyperjax.networks._links import TARGETS, Axes, link_capacity, link_matrix, make_axes
 from hyperjax.networks._log_sum import incident_log_sum
-from hyperjax.networks._multiplex import link_matrix
 from hyperjax.networks._reach import Reach
 from hyperjax.networks._subsets import distinct_subsets
 from hyperjax.networks._tables import Side, make_sides
@@ -31,7 +33,7 @@ def clique_average(h: Hypergraph, power: ArrayLike = 1.0) -> Flattening:
 
         A[i, j] = (mean of w_e^power)^(1 / power)
 
-    The power is any number but 0. This flattening lists every pair within an edge, once for each
+    Power 0 gives the geometric mean. This flattening lists every pair within an edge, once for each
     hypergraph, so it costs the sum of the squared sizes. Under `jit`, close over the hypergraph or
     pass in the flattening.
 
@@ -41,7 +43,12 @@ def clique_average(h: Hypergraph, power: ArrayLike = 1.0) -> Flattening:
     5.000
     """
     Hypergraph._require(h)
-    power = parameter(power, "power", "finite and not 0", lambda power: power != 0)
+    if is_traced(h.incidences):
+        raise TypeError(
+            "clique_average lists pairs of nodes on the host: under jit, close over the "
+            "hypergraph, or make the flattening outside and pass that in"
+        )
+    power = parameter(power, "power", "finite", lambda power: True)
     return CliqueAverage(h, h._of_structure("pairs", lambda: Pairs.of(h)), power)
 
 
@@ -69,10 +76,8 @@ class CliqueAverage(Flattening):
 
     def _assemble(self) -> sp.sparray:
         weights = self.network._weighted(with_node_weights=False).edge_weights
-        means = (
-            np.asarray(_means(self.pairs, weights, self.power), float)
-            * np.asarray(weights.extent)[1]
-        )
+        largest = np.asarray(weights.extent)[1]
+        means = largest * np.asarray(_means(self.pairs, weights, self.power), float)
         first, second = np.asarray(self.pairs.ends)
         return link_matrix(first, second, means, self._size, directed=False)
 
@@ -86,17 +91,48 @@ class CliqueAverage(Flattening):
 def _means(pairs: Pairs, weights: Weights, power: Array) -> Array:
     """For each pair, relative to the largest weight."""
     relative = resize(weights.values / unit(weights.extent), pairs.edges.capacity)
-    present = Weights((relative > 0).astype(relative.dtype), jnp.ones(2, relative.dtype))
-    logs = jnp.where(relative > 0, power * jnp.log(jnp.where(relative > 0, relative, 1)), -jnp.inf)
-    sums, offset = incident_log_sum(logs, present, pairs.edges, pairs.pairs)
-    counts = incident_sum(present.values, pairs.edges, pairs.pairs)
-    means = jnp.exp(jnp.where(counts > 0, sums + offset - safe_log(counts), 0) / power)
-    return resize(jnp.where(counts > 0, means, 0), pairs.ends.shape[-1])
+    logs, present = (
+        jnp.log(jnp.where(relative > 0, relative, 1)),
+        (relative > 0) * jnp.ones_like(power),
+    )
+    total = partial(incident_sum, source=pairs.edges, target=pairs.pairs)
+    counts = total(present)
+    divisors = jnp.maximum(counts, 1)
+
+    def near_geometric(power: Array) -> Array:
+        """A small power would magnify the rounding of w^power, so this averages w^power − 1."""
+        mean = (
+            total(logs * _over_argument(jnp.expm1, power * logs, (1 / 2, 1 / 6, 1 / 24))) / divisors
+        )
+        return mean * _over_argument(jnp.log1p, power * mean, (-1 / 2, 1 / 3, -1 / 4))
+
+    def on_logarithms(power: Array) -> Array:
+        terms, ones = jnp.where(relative > 0, power * logs, -jnp.inf), jnp.ones(2, logs.dtype)
+        sums, offset = incident_log_sum(terms, Weights(present, ones), pairs.edges, pairs.pairs)
+        return jnp.where(counts > 0, sums + offset - jnp.log(divisors), 0) / power
+
+    small = abs(power) * jnp.max(abs(logs)) < 1
+    # Each way gets a power that it can take, since `vmap` runs both.
+    means = lax.cond(
+        small,
+        lambda: near_geometric(jnp.where(small, power, 0)),
+        lambda: on_logarithms(jnp.where(small, 1, power)),
+    )
+    return resize(jnp.where(counts > 0, jnp.exp(means), 0), pairs.ends.shape[-1])
+
+
+def _over_argument(
+    function: Callable[[Array], Array], z: Array, series: tuple[float, ...]
+) -> Array:
+    """function(z) / z, which near 0 is 1 + z (a + z (b + z c))."""
+    near, (a, b, c) = abs(z) < 0.01, series
+    far = jnp.where(near, 1, z)
+    return jnp.where(near, 1 + z * (a + z * (b + z * c)), function(far) / far)
 
 
 @jax.jit
 def _prepare(h: Weighted, pairs: Pairs, power: Array) -> tuple[Reach, Array, Any]:
     tensor = Tensor.of(pairs.axes, _means(pairs, h.edge_weights, power))
     linked = link_sum(tensor, (None, None), TARGETS) > 0
-    extent = jnp.where((power != 0) & jnp.isfinite(power), h.edge_weights.extent, jnp.nan)
+    extent = jnp.where(jnp.isfinite(power), h.edge_weights.extent, jnp.nan)
     return Reach.undirected(resize(h.components, len(linked)), linked), extent, tensor.weights

@@ -5,11 +5,10 @@ from typing import Any, ClassVar, Literal
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 import scipy.sparse as sp
 from jaxtyping import Array, ArrayLike
 
-from hyperjax._arrays import default_float, is_traced, pad, refuse_tracers, trim
+from hyperjax._arrays import array_module, default_float, pad, placed, refuse_tracers, trim
 from hyperjax.networks._reach import Arcs
 from hyperjax.networks._weights import unit
 from hyperjax.projection._form import Form
@@ -29,6 +28,7 @@ class Flattening:
 
     network: Any
 
+    __array_ufunc__ = None  # so NumPy does not take it for an array of one object
     _also_scores: ClassVar[Literal["edges", "layers"] | None] = None
 
     @property
@@ -36,7 +36,7 @@ class Flattening:
         return (self._size,) * 2
 
     def __matmul__(self, v: ArrayLike) -> Array:
-        vectors: Any = jnp.asarray(v) if is_traced(v) else np.asarray(v)
+        vectors = array_module(v).asarray(v)
         if vectors.dtype.kind not in "biuf":
             raise TypeError(f"expected real numbers, but got values of type {vectors.dtype}")
         if vectors.ndim not in (1, 2) or len(vectors) != self._size:
@@ -45,7 +45,7 @@ class Flattening:
                 f"but got shape {vectors.shape}"
             )
         products = self._apply(vectors.T.astype(default_float()))
-        return products if vectors.ndim == 1 else products.T
+        return products if vectors.ndim == 1 else placed(array_module(products).asarray(products).T)
 
     def to_scipy(self) -> sp.csr_array:
         """The matrix itself, in float64. It can be far larger than the network."""

@@ -1,7 +1,7 @@
 """A flattening's eigenvalue problem, as the solver takes it: with no names or exact lengths."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -33,8 +33,6 @@ class Form:
     reach: Reach  # among the entries: a cyclic one could dominate, and a fed one could score
     extent: Float[Array, "2"]  # as in `Weights`
 
-    amplification: ClassVar[float] = 1  # the error of the scores, over that of the vector
-
     def multiply(self, x: Float[Array, " n"]) -> Product:
         raise NotImplementedError
 
@@ -45,6 +43,16 @@ class Form:
     def from_nodes(self, logs: Array) -> Array:
         """The logarithms of a vector to start from, given those of node scores."""
         return logs
+
+    @property
+    def amplification(self) -> float:
+        """How many times the estimated error of the vector the scores' can be."""
+        return 2 if self.directed else 1
+
+    @property
+    def caution(self) -> Array | float:
+        """How many times shorter than usual the last step must be."""
+        return 1
 
     @property
     def node_capacity(self) -> int:

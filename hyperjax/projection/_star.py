@@ -9,7 +9,7 @@ import numpy as np
 import scipy.sparse as sp
 from jaxtyping import Array, Float
 
-from hyperjax._arrays import is_traced, pad, placed, trim
+from hyperjax._arrays import array_module, pad, placed, trim
 from hyperjax.networks import Hypergraph
 from hyperjax.networks._kernels import incident_sum
 from hyperjax.networks._reach import Reach
@@ -47,7 +47,7 @@ class Star(Flattening):
             pad(rows[..., count:], form.edges.capacity),
         )
         x, y = map(trim, _both_ways(form, x, y), (count, self.network.num_edges))
-        xp: Any = jnp if is_traced(x, y) else np
+        xp = array_module(x, y)
         return placed(xp.concatenate([x, y], -1))
 
     def _assemble(self) -> sp.sparray:
@@ -71,7 +71,9 @@ class _Form(Form):
     edges: Side
     weights: Float[Array, " m"]
 
-    amplification = 2
+    @property
+    def amplification(self) -> float:
+        return 2
 
     def to_edges(self, x: Array) -> Array:
         return self.weights / unit(self.extent) * incident_sum(x, self.nodes, self.edges)

@@ -1,27 +1,33 @@
 """The flattening that has a copy of every node in every layer."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import scipy.sparse as sp
-from jaxtyping import Array, ArrayLike, Bool, Float
+from jaxtyping import Array, ArrayLike, Float
 
-from hyperjax._arrays import concrete, default_float, parameter, safe_log, scalar
+from hyperjax._arrays import (
+    array_module,
+    concrete,
+    default_float,
+    parameter,
+    placed,
+    scalar,
+)
 from hyperjax.networks import Multiplex
-from hyperjax.networks._copies import NOBODY, Copies, Grouping
+from hyperjax.networks._copies import Copies
 from hyperjax.networks._layered import Graph
 from hyperjax.networks._link_sum import link_sum
-from hyperjax.networks._links import TARGETS, node_capacity
-from hyperjax.networks._multiplex import link_matrix
-from hyperjax.networks._reach import Arcs, Reach, reach_if_changed
+from hyperjax.networks._links import TARGETS, link_matrix, node_capacity
+from hyperjax.networks._reach import Arcs, reach_if_changed
+from hyperjax.networks._tables import round_up
 from hyperjax.networks._weights import unit
-from hyperjax.projection._aggregate import Aggregate
+from hyperjax.projection._coupled import Coupled, coupled_arcs, coupled_reach, with_totals
 from hyperjax.projection._flattening import Flattening
-from hyperjax.projection._form import Adjacency, Product
+from hyperjax.projection._of_multiplex import OfMultiplex
 
 
 def supra(m: Multiplex, coupling: ArrayLike = 1.0) -> Flattening:
@@ -45,7 +51,7 @@ def supra(m: Multiplex, coupling: ArrayLike = 1.0) -> Flattening:
 
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True, eq=False, repr=False)
-class Supra(Aggregate):
+class Supra(OfMultiplex):
     coupling: Float[Array, ""]
 
     _also_scores = "layers"
@@ -56,7 +62,12 @@ class Supra(Aggregate):
 
     def _apply(self, rows: Any) -> Array:
         m = self.network
-        return _apply(self._graph(), m.links.copies, self.coupling, rows, m.num_layers)
+        batch, room = rows.shape[:-1], (1 << (m.num_layers - 1).bit_length(), round_up(m.num_nodes))
+        padding = [(0, 0)] * len(batch) + [(0, room[0] - m.num_layers), (0, room[1] - m.num_nodes)]
+        grid = array_module(rows).pad(rows.reshape(*batch, m.num_layers, m.num_nodes), padding)
+        grid = _multiply(self._graph(), m.links.copies, self.coupling, grid)
+        grid = array_module(grid).asarray(grid)[..., : m.num_layers, : m.num_nodes]
+        return placed(grid.reshape(rows.shape))
 
     def _assemble(self) -> sp.sparray:
         m = self.network
@@ -73,130 +84,35 @@ class Supra(Aggregate):
     def _graph(self) -> Graph:
         return self.network._graph("copies", self.network.links.copies.axes)
 
-    def _form(self) -> "_Form":
+    def _form(self) -> Coupled:
         m, graph = self.network, self._graph()
         copies, capacity = m.links.copies, node_capacity(m.links.axes)
-        reach = m._of_weights("coupled", lambda: _coupled(m._weighted().reach, copies))
+        reach = m._of_weights("coupled", lambda: coupled_reach(m._weighted().reach, copies))
         coupled, known = reach, concrete(self.coupling)
         if known is None or known == 0:  # without coupling, the layers fall apart
             apart = self.coupling == 0 if known is None else True
             reach = reach_if_changed(reach, apart, self._arcs(), m.directed)
-            reach = reach._replace(fed=_with_totals(coupled.fed, reach.fed, capacity))
+            reach = reach._replace(fed=with_totals(coupled.fed, reach.fed, capacity))
         count = scalar(m.num_layers, default_float())
         fields = graph.extent, graph.tensor, copies.nodes, copies.layers, self.coupling, count
-        return _Form(reach, *fields)
+        return Coupled(reach, *fields)
 
     def _arcs(self) -> Arcs:
         m = self.network
-        return _arcs(
+        return coupled_arcs(
             m._weighted().arcs.present, m.links.copies, self.coupling, node_capacity(m.links.axes)
         )
 
 
-@jax.tree_util.register_dataclass
-@dataclass(frozen=True)
-class _Form(Adjacency):
-    """The coupling, solved exactly. It would otherwise hide the links, the more so the more layers.
-
-    With L layers A, coupling ω, and θ = λ − ω (L − 1), let t be each node's total over its copies.
-    The eigenvector then has θ t = Σ_layers A x and (θ + ω L) x = A x + ω t. A copy without a link
-    adds nothing to A x, so the vector is t, and then x on the other copies.
-    """
-
-    nodes: Grouping
-    layers: Grouping
-    coupling: Float[Array, ""]
-    num_layers: Float[Array, ""]
-
-    amplification = 2
-
-    def multiply(self, x: Float[Array, " n"]) -> Product:
-        totals, copies = jnp.split(x, [self.node_capacity])
-        received = link_sum(self.tensor, (None, copies), TARGETS)
-        new_totals = self.nodes.total(received, len(totals))
-        theta = jnp.sum(new_totals) / jnp.sum(totals)
-        copies = self._mix(theta, received, self.nodes.spread(new_totals, len(copies)))
-        return Product(jnp.concatenate([new_totals, copies]), theta, received)
-
-    def scores(self, product: Product) -> tuple[Array, Array, Array]:
-        totals, theta, received = (
-            product.vector[: self.node_capacity],
-            product.rate,
-            product.partial,
-        )
-        layers = self.layers.total(received, self.layers.groups.capacity)
-        layers = self._mix(theta, layers, jnp.sum(totals))
-        layers = jnp.where(jnp.arange(len(layers)) < self.num_layers, layers, 0)
-        return totals, layers, unit(self.extent) * theta + self.coupling * (self.num_layers - 1)
-
-    def from_nodes(self, logs: Array) -> Array:
-        copies = self.nodes.spread(jnp.exp(logs), len(self.reach.fed) - len(logs)) / self.num_layers
-        return jnp.concatenate([logs, safe_log(copies)])
-
-    def _mix(self, theta: Array, own: Array, of_all_layers: Array) -> Array:
-        omega = self.coupling / unit(self.extent)
-        divisor = theta + omega * self.num_layers
-        return theta / divisor * own + omega / divisor * of_all_layers
-
-    @property
-    def node_capacity(self) -> int:
-        return self.reach.fed.shape[-1] - node_capacity(self.tensor.axes)
-
-    @property
-    def symmetric(self) -> bool:
-        return False
-
-    @property
-    def valid(self) -> Bool[Array, ""]:
-        return super().valid & (self.coupling >= 0) & (self.coupling < jnp.inf)
-
-    @property
-    def voters(self) -> Array:
-        return (jnp.arange(len(self.reach.fed)) >= self.node_capacity).astype(self.extent.dtype)
-
-    @property
-    def slack(self) -> Array:
-        return 1 + jnp.sqrt(self.num_layers)
-
-
-@partial(jax.jit, static_argnames="num_layers")
-def _apply(graph: Graph, copies: Copies, coupling: Array, rows: Array, num_layers: int) -> Array:
+@jax.jit
+def _multiply(graph: Graph, copies: Copies, coupling: Array, grid: Array) -> Array:
+    """The last two axes are the layers and the nodes."""
     where = copies.layers.owners(copies.capacity), copies.nodes.owners(copies.capacity)
 
-    def product(v: Array) -> Array:
-        x = v.reshape(num_layers, -1)
-        received = link_sum(
-            graph.tensor, (None, x.at[where].get(mode="fill", fill_value=0)), TARGETS
-        )
+    def product(x: Array) -> Array:
+        linked = x.at[where].get(mode="fill", fill_value=0)
+        received = link_sum(graph.tensor, (None, linked), TARGETS)
         between = coupling * (x.sum(0) - x)
-        return between.at[where].add(unit(graph.extent) * received, mode="drop").ravel()
+        return between.at[where].add(unit(graph.extent) * received, mode="drop")
 
-    return jnp.vectorize(product, signature="(n)->(n)")(rows)
-
-
-@jax.jit
-def _coupled(nodes: Reach, copies: Copies) -> Reach:
-    """Each copy goes with its node."""
-    owners = copies.nodes.owners(copies.capacity)
-    return Reach(
-        *(jnp.append(each, each.at[owners].get(mode="fill", fill_value=0)) for each in nodes)
-    )
-
-
-@partial(jax.jit, static_argnames="capacity")
-def _with_totals(coupled: Array, apart: Array, capacity: int) -> Array:
-    return jnp.concatenate([coupled[:capacity], apart[capacity:]])
-
-
-@partial(jax.jit, static_argnames="capacity")
-def _arcs(present: Array, copies: Copies, coupling: Array, capacity: int) -> Arcs:
-    """The links between copies; and, with coupling, both ways between a copy and its total."""
-    owners = copies.nodes.owners(copies.capacity)
-    real = owners != NOBODY
-    owners, own = jnp.where(real, owners, 0), capacity + jnp.arange(len(owners), dtype=owners.dtype)
-    coupled = real & (coupling != 0)
-    return Arcs(
-        jnp.concatenate([capacity + copies.sources, owners, own]),
-        jnp.concatenate([capacity + copies.targets, own, owners]),
-        jnp.concatenate([present, coupled, coupled]),
-    )
+    return jnp.vectorize(product, signature="(l,n)->(l,n)")(grid)

@@ -44,6 +44,7 @@ def update_estimate(
     drift: Array,
     noise: Array,
     unseen: Array | float,
+    least_gain: Array | float,
     tol: Array,
     counts: Array,
 ) -> tuple[Estimate, Array]:
@@ -54,6 +55,7 @@ def update_estimate(
         drift: The distance from where the open window began.
         noise: The smallest move that rounding lets the iterate make.
         unseen: The residual in a second norm, which the window's drift does not follow.
+        least_gain: What to assume, even if no step shows so much.
         counts: Whether this step and the one before applied the same map, to good iterates.
     """
     steps = steps.astype(residual.dtype)
@@ -70,7 +72,7 @@ def update_estimate(
     gain = jnp.where(closing, jnp.maximum(gain, drift / (abs(old.best - residual) + floor)), gain)
     # Rounding can hide the gain from single steps, but only a large one makes a solve this long.
     gain = jnp.maximum(gain, steps / 3)
-    bound = jnp.maximum(_SAFETY * gain, LEAST_GAIN + _EARLY_GAIN * jnp.exp(-1.4 * steps))
+    bound = jnp.maximum(_SAFETY * gain, least_gain + _EARLY_GAIN * jnp.exp(-1.4 * steps))
     error = bound * jnp.maximum(residual, unseen)
     error = jnp.where(closing, jnp.minimum(error, drift * jnp.maximum(bound / waited, 1)), error)
     error = jnp.maximum(error, LEAST_GAIN / 4 * unseen) + jnp.maximum(gain, 1) * noise

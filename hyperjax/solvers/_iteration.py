@@ -115,6 +115,7 @@ class Iteration:
             drift=drift,
             noise=self._noise(norm),
             unseen=advice.unseen_step / self.problem.amplification,
+            least_gain=self.problem.least_gain,
             tol=tol,
             counts=counts,
         )

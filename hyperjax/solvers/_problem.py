@@ -4,6 +4,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from jaxtyping import Array, Float
 
+from hyperjax.solvers._estimate import LEAST_GAIN
 from hyperjax.solvers._status import RUNNING
 
 Vector = Float[Array, " n"]
@@ -44,6 +45,11 @@ class Problem:
     def amplification(self) -> Array | float:
         """How many times larger the answer's error can be than that of x."""
         return 1
+
+    @property
+    def least_gain(self) -> Array | float:
+        """How many times the residual the error is taken to be, at least."""
+        return LEAST_GAIN
 
     def prepared(self) -> "Problem":
         """The same problem, after any work that its steps share. Only this one is stepped."""

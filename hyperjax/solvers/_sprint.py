@@ -14,17 +14,17 @@ from jaxtyping import Array
 from hyperjax._arrays import reduce_together
 from hyperjax.solvers._estimate import LEAST_GAIN
 
-Vectors = tuple[Array, ...]
+Parts = tuple[Array, ...]
 
 _SLOWEST_RATE = 0.5
 
 
 def sprint(
-    step: Callable[..., Vectors], start: Vectors, wanted: Array, tol: Array, max_iter: Array
-) -> tuple[Vectors, Array]:
+    step: Callable[..., Parts], start: Parts, wanted: Array, tol: Array, max_iter: Array
+) -> tuple[Parts, Array]:
     """Repeat `step` until it slows, or until one more should meet `tol`; and count the steps."""
 
-    def advance(state: tuple[Vectors, Array, Array, Array]) -> tuple[Vectors, Array, Array, Array]:
+    def advance(state: tuple[Parts, Array, Array, Array]) -> tuple[Parts, Array, Array, Array]:
         old, steps, last, _ = state
         new = step(*old)
         residual = reduce(lax.add, map(relative_step, old, new))

@@ -118,7 +118,7 @@ CASES = [
     ),
     flattening("clique", mixed),
     flattening("connectivity", mixed),
-    flattening("clique_average", mixed, 2.0, invalid=0.0, additive=False),
+    flattening("clique_average", mixed, 2.0, invalid=np.inf, additive=False),
     flattening("star", mixed, additive=False),
     flattening("aggregate", undirected),
     flattening("supra", directed, 0.7, invalid=-1.0),

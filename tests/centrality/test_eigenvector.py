@@ -78,6 +78,29 @@ def test_a_hub_loses_no_digits():
     assert_scores(result, np.append(500, np.ones(count)))
 
 
+def test_a_start_on_one_node_is_not_lost_to_rounding():
+    h = Hypergraph.from_edges([[0, 1, 2], [3, 4]], [1, 2.1])
+    assert_scores(eigenvector(clique(h), init=[0, 0, 0, 1, 0]), [0, 0, 0, 1, 1])
+    with pytest.raises(hj.ConvergenceError, match="tie"):
+        eigenvector(projection.connectivity(h.with_weights([1, 1])), init=[0, 0, 0, 1, 0])
+
+
+@pytest.mark.parametrize("flatten", [aggregate, supra])
+def test_the_eigenvalue_is_that_of_the_dominant_component(flatten):
+    m = graph([(0, 0), (0, 1), (0, 2)], [1, 1e5, 0], directed=True)
+    value, slopes = jax.value_and_grad(
+        lambda w: eigenvector(flatten(m.with_weights(w))).eigenvalues[0]
+    )(m.edge_weights)
+    assert [value, *slopes.tolist()] == pytest.approx([1, 1, 0, 0], abs=promised())
+
+
+def test_weak_coupling():
+    links = "161 312 172 601 741 741 650 032 252 321 170 070 012 431 231 702"
+    assert_matches_dense(
+        "supra", hj.Multiplex.from_edges([[*map(int, k)] for k in links.split()]), 0.01
+    )
+
+
 def test_sources_score_0_and_sinks_do_not():
     # A stronger cycle reaches a weaker one and a sink. A source and a weaker cycle feed it.
     pairs = [(0, 1), (1, 0), (1, 2), (2, 3), (3, 2), (3, 4), (5, 0), (6, 7), (7, 6), (7, 0)]

@@ -87,8 +87,8 @@ def test_a_function_that_underflows_is_an_error(float32):
         ({"psi": jnp.inf}, ValueError, "exponent of psi"),
         ({"f": lambda t: t**-1.0}, ValueError, "exponent of f"),
         ({"f": jax.nn.softmax}, ValueError, "each entry alone"),
-        ({"f": [1, 2]}, TypeError, "one real exponent"),
-        ({"f": "log"}, TypeError, "one real exponent"),
+        ({"f": [1, 2]}, TypeError, "one real number"),
+        ({"f": "log"}, TypeError, "one real number"),
         ({"f": lambda t: np.power(t, 2)}, TypeError, "jax.numpy"),
     ],
 )

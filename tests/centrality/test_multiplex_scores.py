@@ -50,6 +50,11 @@ def test_scores_too_small_to_multiply_still_count(float32):
     assert result[3] == pytest.approx(x[3], rel=0.05, abs=0)
 
 
+def test_weights_too_far_apart_are_refused(float32):
+    with pytest.raises(ValueError, match="wider range than float32"):
+        multirank(graph([(0, 1), (2, 3)], [1e25, 1e-25]))
+
+
 def test_both_solutions_of_the_two_solution_tensor():
     m = two_solutions()
     for x, y in ([2, 1], [1, 2]), ([1, 3], [3, 1]):

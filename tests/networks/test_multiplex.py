@@ -26,10 +26,16 @@ def test_names_and_their_order():
 
 def test_arrays_and_tables():
     rows = np.array([[7, 3, 1], [3, 5, 0]])
-    table = pd.DataFrame(rows[:, ::-1], columns=["Layer", "Target", "Source"])
+    table = pd.DataFrame(rows[:, ::-1], columns=["kind", "Target", "from"])
     for edges in rows, table, pd.DataFrame(rows):
         assert Multiplex.from_edges(edges).edge_list() == [(7, 3, 1), (3, 5, 0)]
     assert Multiplex.from_edges(np.array([[0, 1, 0]])).edge_list() == [(0, 1, 0)]
+
+
+def test_labelled_matrices_are_matched_by_name():
+    table = pd.DataFrame([[0, 1], [0, 0]], ["a", "b"], ["a", "b"])
+    m = Multiplex.from_matrices([table, table.iloc[::-1]], directed=True)
+    assert m.edge_list() == [("a", "b", 0), ("a", "b", 1)]
 
 
 @given(link_lists, st.booleans())
@@ -90,7 +96,12 @@ def test_the_largest_component():
         (lambda: Multiplex.from_edges(LINKS, layers=["air"]), ValueError, "'rail' is missing"),
         (lambda: Multiplex.from_edges([(0, None, 0)]), ValueError, "name is missing"),
         (
-            lambda: Multiplex.from_edges(pd.DataFrame(LINKS, columns=["layer", "from", "to"])),
+            lambda: Multiplex.from_matrices([pd.DataFrame(np.eye(2), index=["a", "b"])]),
+            ValueError,
+            "not labelled by the nodes",
+        ),
+        (
+            lambda: Multiplex.from_edges(pd.DataFrame(LINKS, columns=["from", "to", "weight"])),
             ValueError,
             "source, target and layer",
         ),

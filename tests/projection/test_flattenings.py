@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 import hyperjax as hj
 from hyperjax import projection
 from tests import dense
-from tests.centrality.cases import directed, edges_and_weights, mixed
+from tests.centrality.cases import directed, edges_and_weights, mixed, triples
 from tests.helpers import central_difference, edge_lists, link_lists, multiplex
 
 
@@ -21,7 +21,7 @@ def assert_is_the_dense_matrix(name, *arguments):
     np.testing.assert_allclose(operator @ vectors[:, 0], matrix @ vectors[:, 0], atol=1e-4)
 
 
-@given(edge_lists, st.integers(0, 3), st.sampled_from([1, -2, 0.5, 12]))
+@given(edge_lists, st.integers(0, 3), st.sampled_from([1, -2, 0.5, 12, 0, 1e-6]))
 def test_the_flattenings_of_a_hypergraph(edges, shift, power):
     assume(max(len(set(edge)) for edge in edges) > 1)
     weights = (np.arange(len(edges)) + shift) % 4 / 2
@@ -43,6 +43,7 @@ def test_the_flattenings_of_a_multiplex(links, is_directed, coupling):
     [
         ("connectivity", mixed, ()),
         ("clique_average", mixed, (-1.5,)),
+        ("clique_average", mixed, (0.02,)),
         ("star", mixed, ()),
         ("aggregate", directed, ()),
         ("supra", directed, (0.7,)),
@@ -68,6 +69,16 @@ def test_products_compose(name, build, parameters):
     np.testing.assert_allclose(products[1], operator.to_scipy() @ v, atol=1e-4)
 
 
+def test_products_compile_once(compilations):
+    for count in range(9, 13):
+        m = directed(triples(count, count, 0), None)
+        for operator in projection.aggregate(m), projection.supra(m):
+            assert (operator @ np.ones((operator.shape[0], 2))).shape == (operator.shape[0], 2)
+        if count == 9:
+            del compilations[:]
+    assert not compilations
+
+
 def test_a_huge_edge_is_never_assembled():
     h = hj.Hypergraph.from_edges([range(200_000), [0, 1]])
     for flatten, degree in (projection.clique, 199_999), (projection.connectivity, 1):
@@ -87,8 +98,9 @@ def test_bad_arguments():
         projection.aggregate(h)
     with pytest.raises(TypeError, match="expected a Hypergraph, but got Multiplex"):
         projection.star(m)
-    with pytest.raises(TypeError, match="on the host"):
+    with pytest.raises(TypeError, match="close over"):
         jax.jit(projection.clique_average)(h)
     with pytest.raises(TypeError, match="on the host"):
         jax.jit(lambda operator: operator.to_scipy())(projection.supra(m))
+    assert np.isnan(jax.jit(lambda c: projection.supra(m, c) @ np.ones(24))(-1.0)).all()
     assert repr(projection.supra(m)).startswith("Supra(24 × 24, of Multiplex(8 nodes")
