@@ -1,0 +1,120 @@
+"""The eigenvalues that a model predicts for the nonbacktracking operators."""
+
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Float
+
+from hyperjax._arrays import array_module
+from hyperjax.blockmodel._numbers import rounding, stored
+
+
+class Spectrum(NamedTuple):
+    """The predicted eigenvalues of an operator. One shows only if it lies outside the bulk.
+
+    Attributes:
+        informative: Those whose eigenvectors carry the groups, largest modulus first.
+        decoys: Those whose eigenvectors do not, likewise.
+        radius: That of the bulk.
+    """
+
+    informative: Float[Array, " informative"]
+    decoys: Float[Array, " decoys"]
+    radius: Float[Array, ""]
+
+
+class Branching(NamedTuple):
+    """How a signal spreads from a node to its neighbours, as working arrays."""
+
+    rates: Float[Array, " sizes"]  # (k − 1) c_k n Σ θ²
+    blocks: Float[Array, "sizes groups groups"]  # √q K_k √q: symmetric, and similar to C_k
+
+    def snr(self) -> Array:
+        # The map X ↦ Σ w C X C keeps matrices positive, so its largest eigenvalue is its radius.
+        return largest_eigenvalue(self._squares())
+
+    def plain_snr(self) -> Array:
+        mean, total = self._mean(), self.rates.sum()
+        return largest_eigenvalue(mean @ mean) / (total + (total == 0))
+
+    def plain_spectrum(self) -> Spectrum:
+        total = self.rates.sum()
+        return Spectrum(_eigenvalues(self._mean()), stored(total[None]), _root(total))
+
+    def bp_spectrum(self) -> Spectrum:
+        informative, decoys = _eigenvalues(self._squares()), _eigenvalues(self._mean())
+        return Spectrum(informative, decoys, _root(self.snr()))
+
+    def without(self, unit: Float[Array, " groups"]) -> "Branching":
+        """On the vectors orthogonal to one of length 1, whose entries are positive."""
+        xp = array_module(self, unit)
+        identity = xp.eye(len(unit))
+        normal = unit + identity[0]
+        basis = (identity - xp.outer(normal, normal) / normal[0])[1:]
+        return Branching(self.rates, basis @ self.blocks @ basis.T)
+
+    def _mean(self) -> Any:
+        return (self.rates[:, None, None] * self.blocks).sum(0)
+
+    def _squares(self) -> Any:
+        """Σ_k rate_k C_k ⊗ C_k."""
+        sizes, groups, _ = self.blocks.shape
+        flat = self.blocks.reshape(sizes, groups**2)
+        products = ((flat.T * self.rates) @ flat).reshape((groups,) * 4)
+        return products.swapaxes(1, 2).reshape(groups**2, groups**2)
+
+
+def _eigenvalues(matrix: Any) -> Array:
+    xp = array_module(matrix)
+    values = xp.linalg.eigvalsh(matrix)
+    return stored(values[xp.argsort(-abs(values))])
+
+
+def _root(value: Any) -> Array:
+    """With a derivative of 0, rather than NaN, at 0."""
+    zero = value <= 0
+    return stored((value + zero) ** 0.5 * ~zero)
+
+
+def largest_eigenvalue(matrix: Any) -> Any:
+    """Of a symmetric matrix. If it is repeated, its derivatives are those of its copies' mean.
+
+    Equal groups repeat it, and the derivatives of `eigvalsh` would then favour an arbitrary copy.
+    """
+    if matrix.size == 0:
+        return np.float64(0)
+    return np.linalg.eigvalsh(matrix)[-1] if array_module(matrix) is np else _largest(matrix)
+
+
+@jax.custom_jvp
+def _largest(matrix: Array) -> Array:
+    return jnp.linalg.eigvalsh(matrix)[-1]
+
+
+@_largest.defjvp
+def _largest_jvp(primals: tuple[Array], tangents: tuple[Array]) -> tuple[Array, Array]:
+    return _largest(*primals), (_projector(*primals) * tangents[0]).sum()
+
+
+@jax.custom_jvp
+def _projector(matrix: Array) -> Array:
+    """Onto the eigenvectors of the largest eigenvalue, divided by their number."""
+    _, vectors, shares = _leading(matrix)
+    return (vectors * shares) @ vectors.T
+
+
+@_projector.defjvp
+def _projector_jvp(primals: tuple[Array], tangents: tuple[Array]) -> tuple[Array, Array]:
+    values, vectors, shares = _leading(*primals)
+    steps = shares[:, None] - shares
+    slopes = steps / jnp.where(steps == 0, 1, values[:, None] - values)
+    turned = vectors @ (slopes * (vectors.T @ tangents[0] @ vectors)) @ vectors.T
+    return _projector(*primals), turned
+
+
+def _leading(matrix: Array) -> tuple[Array, Array, Array]:
+    values, vectors = jnp.linalg.eigh(matrix)
+    copies = (values >= values[-1] - rounding() * abs(values[-1])).astype(values.dtype)
+    return values, vectors, copies / copies.sum()
