@@ -3,19 +3,40 @@
 import numpy as np
 import scipy.sparse as sp
 from jaxtyping import Array, Int
-from scipy.sparse.csgraph import connected_components
 
 from hyperjax._arrays import array_module, placed
+
+_SMALLEST_BLOCK = 2**16
 
 
 def host_components(matrix: sp.csc_array) -> np.ndarray:
     """For each row of an incidence matrix, the first node of its component."""
-    num_nodes, num_edges = matrix.shape
-    # The bipartite graph, with the edges as its last vertices.
-    starts = np.concatenate([np.zeros(num_nodes, matrix.indptr.dtype), matrix.indptr])
-    ones = np.broadcast_to(1.0, matrix.nnz)
-    graph = sp.csr_array((ones, matrix.indices, starts), shape=(num_nodes + num_edges,) * 2)
-    return by_first_member(connected_components(graph, directed=False)[1][:num_nodes])
+    labels = np.arange(matrix.shape[0], dtype=np.int32)
+    # Each incidence is linked to the one before it, unless it opens an edge.
+    continues = np.ones(matrix.nnz + 1, bool)
+    continues[matrix.indptr] = False
+    # The first blocks usually form the giant component, and the later ones then cost one gather.
+    block = max(2 * len(labels), _SMALLEST_BLOCK)
+    for start in range(0, matrix.nnz, block):
+        ends = labels.take(matrix.indices[start : start + block + 1])
+        apart = np.flatnonzero((ends[1:] != ends[:-1]) & continues[start + 1 : start + len(ends)])
+        labels = _join(labels, ends[apart], ends[apart + 1])
+    return labels
+
+
+def _join(labels: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Merge the components whose first nodes are `a` and `b`, entry by entry.
+
+    Each hooks onto its earliest neighbour, which at least halves their number in two rounds.
+    """
+    while len(a):
+        np.minimum.at(labels, np.maximum(a, b), np.minimum(a, b))
+        while not np.array_equal(jumped := labels.take(labels), labels):
+            labels = jumped
+        a, b = labels.take(a), labels.take(b)
+        apart = np.flatnonzero(a != b)
+        a, b = a[apart], b[apart]
+    return labels
 
 
 def by_first_member(labels: np.ndarray) -> np.ndarray:

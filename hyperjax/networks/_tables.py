@@ -19,6 +19,7 @@ _SMALL = 12_032  # up to this many incidences padding costs little, so shapes ar
 # A scatter sums in sequence, which loses digits in float32. So a hub's chunks are summed in groups
 # of this many, or of the square root of their number, and then the groups are.
 _GROUP = 64
+_BLOCK = 2**15  # columns of a table that are filled together, so that the work stays in cache
 
 
 class Side(NamedTuple):
@@ -101,14 +102,29 @@ def _num_chunks(lengths: np.ndarray, depth: int, width: int) -> np.ndarray:
     return (np.maximum(lengths - depth, 0) + (width - 1)) // width
 
 
+def _aligned(rows: int, columns: int) -> np.ndarray:
+    """An empty table on a 64-byte boundary, which XLA on a CPU takes over without a copy."""
+    spacious = np.empty(rows * columns + 16, np.int32)
+    skip = -spacious.ctypes.data % 64 // 4
+    return spacious[skip : skip + rows * columns].reshape(rows, columns)
+
+
 def make_side(matrix: sp.csr_array | sp.csc_array, shape: Shape, blank: int) -> Side:
     starts, ends = matrix.indptr[:-1], matrix.indptr[1:]
-    neighbours = np.concatenate([matrix.indices, [blank]], dtype=np.int32)
+    # `take` refuses an empty array, even when it clips.
+    neighbours = (
+        matrix.indices.astype(np.int32, copy=False) if matrix.nnz else np.zeros(1, np.int32)
+    )
 
     def table(rows: int, columns: int, starts: np.ndarray, ends: np.ndarray) -> Array:
-        entries = np.full((rows, columns), blank, np.int32)
-        for k in range(rows):
-            entries[k, : len(starts)] = neighbours[np.where(starts + k < ends, starts + k, -1)]
+        entries = _aligned(rows, columns)
+        entries[:, len(starts) :] = blank
+        for first in range(0, len(starts), _BLOCK):
+            block = slice(first, min(first + _BLOCK, len(starts)))
+            places, lengths = starts[block].astype(np.intp), ends[block] - starts[block]
+            for k, row in enumerate(entries[:, block]):
+                np.take(neighbours, places + k, out=row, mode="clip")
+                row += (blank - row) * (lengths <= k)  # a mask would stall on its branches
         return to_device(entries)
 
     counts = _num_chunks(ends - starts, shape.depth, shape.width)
