@@ -22,6 +22,7 @@ class Affinity(eqx.Module):
 
     A family subclasses this and writes `__call__` with `jax.numpy`. The other methods follow from
     it, at the price of a compilation for each size; override them where there are closed forms.
+    A field that is a `BySize` must have all of a model's sizes.
 
     >>> import hyperjax as hj
     >>> class Avoiding(hj.blockmodel.Affinity):

@@ -6,9 +6,12 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
+from scipy.sparse.linalg import LinearOperator, eigsh
 
 from hyperjax._arrays import array_module
 from hyperjax.blockmodel._numbers import rounding, stored
+
+_FEW_GROUPS = 20  # the dense problem takes time in proportion to ℓ⁶
 
 
 class Spectrum(NamedTuple):
@@ -33,6 +36,8 @@ class Branching(NamedTuple):
 
     def snr(self) -> Array:
         # The map X ↦ Σ w C X C keeps matrices positive, so its largest eigenvalue is its radius.
+        if self.blocks.shape[1] > _FEW_GROUPS and array_module(self) is np:
+            return self._snr_by_lanczos()
         return largest_eigenvalue(self._squares())
 
     def plain_snr(self) -> Array:
@@ -54,6 +59,18 @@ class Branching(NamedTuple):
         normal = unit + identity[0]
         basis = (identity - xp.outer(normal, normal) / normal[0])[1:]
         return Branching(self.rates, basis @ self.blocks @ basis.T)
+
+    def _snr_by_lanczos(self) -> Any:
+        identity = np.eye(self.blocks.shape[1])
+        weighted = self.rates[:, None, None] * self.blocks
+        if not weighted.any():
+            return 0.0
+
+        def apply(x: np.ndarray) -> Any:
+            return (weighted @ x.reshape(identity.shape) @ self.blocks).sum(0).ravel()
+
+        operator = LinearOperator((identity.size,) * 2, apply, dtype=float)
+        return eigsh(operator, 1, which="LA", v0=identity.ravel(), tol=1e-12)[0][0]
 
     def _mean(self) -> Any:
         return (self.rates[:, None, None] * self.blocks).sum(0)

@@ -6,7 +6,8 @@ import numpy as np
 
 from hyperjax.blockmodel._categorical import label_type
 
-_ROUNDS = 16
+_BLOCK = 2**15  # members drawn together, so that the work stays in cache
+_ROUNDS = 16  # of redrawing all edges' repeats, before the rest are finished one edge at a time
 _NARROW = 4  # up to this size, exchanges between columns beat sorting each row
 
 
@@ -38,15 +39,7 @@ class Groups:
 
     def draw(self, rng: np.random.Generator, wanted: np.ndarray) -> np.ndarray:
         """A node from each wanted group, with replacement."""
-        members = np.empty(len(wanted), np.int32)
-        slots = np.argsort(wanted, kind="stable")
-        ends = np.searchsorted(
-            wanted, np.arange(1, len(self.spans), dtype=wanted.dtype), sorter=slots
-        )
-        for group, own in enumerate(np.split(slots, ends)):
-            if len(own):
-                members[own] = self._from(rng, group, len(own))
-        return members
+        return (self._draw_uniformly if self.uniform else self._draw_by_weight)(rng, wanted)
 
     def distinct(self, rng: np.random.Generator, edges: np.ndarray) -> np.ndarray:
         """These edges, one a row, sorted, and with repeats replaced from their own groups."""
@@ -56,14 +49,28 @@ class Groups:
             edges[faulty] = np.sort(self.nodes[self._repair(rng, self.places[edges[faulty]])])
         return edges
 
-    def _from(self, rng: np.random.Generator, group: int, count: int) -> np.ndarray:
-        self._require(group, 1)
-        nodes, weights = self.nodes[self.spans[group]], self.weights[self.spans[group]]
-        if self.uniform:
-            return nodes[rng.integers(len(nodes), size=count, dtype=np.int32)]
-        drawn = np.repeat(nodes, rng.multinomial(count, weights / weights.sum()))
-        rng.shuffle(drawn)
-        return drawn
+    def _draw_uniformly(self, rng: np.random.Generator, wanted: np.ndarray) -> np.ndarray:
+        lengths = np.diff(self.starts).astype(float)
+        for group in np.flatnonzero(lengths == 0).tolist():
+            self._require(group, int((wanted == group).any()))
+        members = np.empty(len(wanted), np.int32)
+        for first in range(0, len(wanted), _BLOCK):
+            groups = wanted[first : first + _BLOCK].astype(np.intp)
+            ranks = (rng.random(len(groups)) * lengths[groups]).astype(np.intp)
+            members[first : first + _BLOCK] = self.nodes[self.starts[groups] + ranks]
+        return members
+
+    def _draw_by_weight(self, rng: np.random.Generator, wanted: np.ndarray) -> np.ndarray:
+        """Counts for the nodes and a shuffle, which beat a search for each member."""
+        members, slots = np.empty(len(wanted), np.int32), np.argsort(wanted, kind="stable")
+        later = np.arange(1, len(self.spans), dtype=wanted.dtype)
+        by_group = np.split(slots, np.searchsorted(wanted, later, sorter=slots))
+        for span, own in zip(self.spans, by_group, strict=True):
+            chances = self.weights[span] / self.weights[span].sum()
+            drawn = np.repeat(self.nodes[span], rng.multinomial(len(own), chances))
+            rng.shuffle(drawn)
+            members[own] = drawn
+        return members
 
     def _repair(self, rng: np.random.Generator, edges: np.ndarray) -> np.ndarray:
         """On places in the line."""

@@ -105,6 +105,7 @@ class Blockmodel(eqx.Module):
         holds = (abs((kernels * q).sum(2)) <= 16 * rounding()).all()
         return holds if (known := concrete(holds)) is None else bool(known)
 
+    @_precisely
     def sample(self, num_nodes: int, seed: Any = 0) -> tuple[Hypergraph, Int[np.ndarray, " nodes"]]:
         """A hypergraph on the nodes 0 to `num_nodes` − 1, and the group of each.
 
