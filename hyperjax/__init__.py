@@ -1,6 +1,6 @@
 """Differentiable centrality for hypergraphs and multiplex networks, on JAX."""
 
-from hyperjax import centrality, io, networks, projection, solvers
+from hyperjax import blockmodel, centrality, io, networks, nonbacktracking, projection, solvers
 from hyperjax.centrality import compare
 from hyperjax.io import read_hypergraph, read_multiplex
 from hyperjax.networks import Hypergraph, Multiplex, sunflower
@@ -13,10 +13,12 @@ __all__ = [
     "Hypergraph",
     "Multiplex",
     "Status",
+    "blockmodel",
     "centrality",
     "compare",
     "io",
     "networks",
+    "nonbacktracking",
     "projection",
     "read_hypergraph",
     "read_multiplex",

@@ -103,6 +103,11 @@ def positive(value: Any, name: str) -> Array:
     return parameter(value, name, "positive and finite", lambda known: known > 0)
 
 
+def matmul(a: Array, b: Array) -> Array:
+    """In full precision. By default a GPU or a TPU would keep only three digits."""
+    return jnp.matmul(a, b, precision="highest")
+
+
 def safe_log(values: Array) -> Array:
     """The logarithm, with derivatives of 0 rather than NaN where it is −∞."""
     zero = values == 0

@@ -10,6 +10,7 @@ import scipy.sparse as sp
 from jaxtyping import Array, Float, Int
 
 from hyperjax._arrays import (
+    array_module,
     concrete,
     default_float,
     is_traced,
@@ -27,7 +28,7 @@ from hyperjax.networks._names import Names, encode, encode_in_order
 from hyperjax.networks._network import Network
 from hyperjax.networks._subsets import distinct_subsets
 from hyperjax.networks._weighted import Weighted, weighted
-from hyperjax.networks._weights import GivenWeights, as_weights, check_weights
+from hyperjax.networks._weights import GivenWeights, as_weights, check_weights, usable
 
 
 @jax.tree_util.register_dataclass
@@ -232,6 +233,13 @@ class Hypergraph(Network):
         check_weights(self.node_weights, self.node_names, "node")
         if not np.any(concrete(self.edge_weights)):
             raise ValueError(f"every edge has weight 0 in {default_float()}, so nothing can score")
+
+    def _valid_edge_weights(self) -> Any:
+        """In the current precision. If they are traced and any is invalid, all are NaN."""
+        check_weights(self.edge_weights, self.edge_names, "edge")
+        xp = array_module(self.edge_weights)
+        weights = xp.asarray(self.edge_weights, default_float())
+        return weights * xp.where(xp.all(usable(weights)), 1, np.nan).astype(weights.dtype)
 
     def _host_weights(self) -> tuple[np.ndarray, np.ndarray]:
         refuse_tracers(self)

@@ -1,15 +1,16 @@
 """The flattening in which edges are vertices too."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import scipy.sparse as sp
+from jax import lax
+from jax.tree_util import Partial
 from jaxtyping import Array, Float
 
-from hyperjax._arrays import array_module, pad, placed, trim
+from hyperjax._arrays import pad, resize, scalar
 from hyperjax.networks import Hypergraph
 from hyperjax.networks._kernels import incident_sum
 from hyperjax.networks._reach import Reach
@@ -17,6 +18,7 @@ from hyperjax.networks._tables import Side
 from hyperjax.networks._weights import unit
 from hyperjax.projection._flattening import Flattening
 from hyperjax.projection._form import Form, Product
+from hyperjax.solvers._operator import Layout
 
 
 def star(h: Hypergraph) -> Flattening:
@@ -40,15 +42,13 @@ class Star(Flattening):
     def _size(self) -> int:
         return self.network.num_nodes + self.network.num_edges
 
-    def _apply(self, rows: Any) -> Array:
-        form, count = self._form(), self.network.num_nodes
-        x, y = (
-            pad(rows[..., :count], form.nodes.capacity),
-            pad(rows[..., count:], form.edges.capacity),
-        )
-        x, y = map(trim, _both_ways(form, x, y), (count, self.network.num_edges))
-        xp = array_module(x, y)
-        return placed(xp.concatenate([x, y], -1))
+    @property
+    def _layout(self) -> Layout:
+        sides = self.network.incidences
+        return Layout.of(self._size, sides.nodes.capacity + sides.edges.capacity)
+
+    def _product(self) -> Partial:
+        return Partial(_both_ways, self._form(), scalar(self.network.num_nodes, np.int32))
 
     def _assemble(self) -> sp.sparray:
         h = self.network
@@ -89,6 +89,8 @@ class _Form(Form):
         return product.vector, product.partial, unit(self.extent) * jnp.sqrt(product.rate)
 
 
-@jax.jit
-def _both_ways(form: _Form, x: Array, y: Array) -> tuple[Array, Array]:
-    return unit(form.extent) * form.to_nodes(y), unit(form.extent) * form.to_edges(x)
+def _both_ways(form: _Form, num_nodes: Array, grid: Array) -> Array:
+    x, y = grid[0], lax.dynamic_slice(grid[0], (num_nodes,), (form.edges.capacity,))
+    nodes = resize(form.to_nodes(y), len(x))
+    both = lax.dynamic_update_slice(nodes, form.to_edges(x[: form.nodes.capacity]), (num_nodes,))
+    return unit(form.extent) * both[None]

@@ -1,22 +1,15 @@
 """The flattening that has a copy of every node in every layer."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import scipy.sparse as sp
+from jax.tree_util import Partial
 from jaxtyping import Array, ArrayLike, Float
 
-from hyperjax._arrays import (
-    array_module,
-    concrete,
-    default_float,
-    parameter,
-    placed,
-    scalar,
-)
+from hyperjax._arrays import concrete, default_float, parameter, scalar
 from hyperjax.networks import Multiplex
 from hyperjax.networks._copies import Copies
 from hyperjax.networks._layered import Graph
@@ -28,6 +21,7 @@ from hyperjax.networks._weights import unit
 from hyperjax.projection._coupled import Coupled, coupled_arcs, coupled_reach, with_totals
 from hyperjax.projection._flattening import Flattening
 from hyperjax.projection._of_multiplex import OfMultiplex
+from hyperjax.solvers._operator import Layout
 
 
 def supra(m: Multiplex, coupling: ArrayLike = 1.0) -> Flattening:
@@ -60,14 +54,15 @@ class Supra(OfMultiplex):
     def _size(self) -> int:
         return self.network.num_nodes * self.network.num_layers
 
-    def _apply(self, rows: Any) -> Array:
+    @property
+    def _layout(self) -> Layout:
+        layers, nodes = self.network.num_layers, self.network.num_nodes
+        return Layout((layers, nodes), (1 << (layers - 1).bit_length(), round_up(nodes)))
+
+    def _product(self) -> Partial:
         m = self.network
-        batch, room = rows.shape[:-1], (1 << (m.num_layers - 1).bit_length(), round_up(m.num_nodes))
-        padding = [(0, 0)] * len(batch) + [(0, room[0] - m.num_layers), (0, room[1] - m.num_nodes)]
-        grid = array_module(rows).pad(rows.reshape(*batch, m.num_layers, m.num_nodes), padding)
-        grid = _multiply(self._graph(), m.links.copies, self.coupling, grid)
-        grid = array_module(grid).asarray(grid)[..., : m.num_layers, : m.num_nodes]
-        return placed(grid.reshape(rows.shape))
+        count = scalar(m.num_layers, np.int32)
+        return Partial(_multiply, self._graph(), m.links.copies, self.coupling, count)
 
     def _assemble(self) -> sp.sparray:
         m = self.network
@@ -104,15 +99,10 @@ class Supra(OfMultiplex):
         )
 
 
-@jax.jit
-def _multiply(graph: Graph, copies: Copies, coupling: Array, grid: Array) -> Array:
-    """The last two axes are the layers and the nodes."""
+def _multiply(graph: Graph, copies: Copies, coupling: Array, num_layers: Array, x: Array) -> Array:
+    """`x` has a row for each layer."""
     where = copies.layers.owners(copies.capacity), copies.nodes.owners(copies.capacity)
-
-    def product(x: Array) -> Array:
-        linked = x.at[where].get(mode="fill", fill_value=0)
-        received = link_sum(graph.tensor, (None, linked), TARGETS)
-        between = coupling * (x.sum(0) - x)
-        return between.at[where].add(unit(graph.extent) * received, mode="drop")
-
-    return jnp.vectorize(product, signature="(l,n)->(l,n)")(grid)
+    linked = x.at[where].get(mode="fill", fill_value=0)
+    received = link_sum(graph.tensor, (None, linked), TARGETS)
+    between = jnp.where(np.arange(len(x))[:, None] < num_layers, coupling * (x.sum(0) - x), 0)
+    return between.at[where].add(unit(graph.extent) * received, mode="drop")

@@ -1,6 +1,8 @@
-"""Fixed points and their implicit derivatives. Nothing here knows about hypergraphs."""
+"""Fixed points, eigenpairs and their derivatives. Nothing here knows about hypergraphs."""
 
+from hyperjax.solvers._eigs import Eigenpairs, eigs, eigsh
 from hyperjax.solvers._fixed_point import Solution, fixed_point
+from hyperjax.solvers._operator import Operator
 from hyperjax.solvers._status import ConvergenceError, Status
 
-__all__ = ["ConvergenceError", "Solution", "Status", "fixed_point"]
+__all__ = ["ConvergenceError", "Eigenpairs", "Operator", "Solution", "Status", "eigs", "eigsh", "fixed_point"]

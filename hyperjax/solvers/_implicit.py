@@ -36,12 +36,21 @@ def _at_solution(iteration: Iteration, solution: Vector, answer: Any) -> tuple[V
 def _jvp(primals: tuple[Any, ...], tangents: tuple[Any, ...]) -> tuple[Any, Any]:
     iteration, solution, _ = primals
     offset, answer = _at_solution(*primals)  # higher derivatives pass through this call
-    moving = {
+    return (offset, answer), _tangents(iteration, solution, offset, moving_leaves(tangents[0]))
+
+
+def moving_leaves(tangents: Any) -> dict[int, Array]:
+    """The leaves that are not known to be 0, by position."""
+    return {
         position: tangent
-        for position, tangent in enumerate(jax.tree.leaves(tangents[0]))
+        for position, tangent in enumerate(jax.tree.leaves(tangents))
         if not isinstance(tangent, SymbolicZero) and jax.typeof(tangent).dtype != jax.dtypes.float0
     }
-    return (offset, answer), _tangents(iteration, solution, offset, moving)
+
+
+def with_leaves(tree: Any, changed: dict[int, Array]) -> Any:
+    leaves, structure = jax.tree.flatten(tree)
+    return structure.unflatten([changed.get(k, leaf) for k, leaf in enumerate(leaves)])
 
 
 # With the checkpoint, reverse mode keeps only these arguments, and is one program when it runs.
@@ -51,12 +60,11 @@ def _tangents(
     iteration: Iteration, solution: Vector, offset: Vector, moving: dict[int, Array]
 ) -> tuple[Vector, Any]:
     """Of the offset and the answer, given those of some of the iteration's leaves."""
-    leaves, tree = jax.tree.flatten(iteration)
+    leaves = jax.tree.leaves(iteration)
     logarithms, memory = iteration.problem.logarithms, iteration.problem.memory
 
     def step(offset: Vector, parameters: dict[int, Array]) -> tuple[Vector, Any]:
-        moved = jax.tree.unflatten(tree, [parameters.get(k, leaf) for k, leaf in enumerate(leaves)])
-        return _step_from(moved.prepared().problem, solution, offset)
+        return _step_from(with_leaves(iteration, parameters).prepared().problem, solution, offset)
 
     _, linear = jax.linearize(step, offset, {k: leaves[k] for k in moving})
     still = jax.tree.map(jnp.zeros_like, moving)

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jax import lax
 
 from hyperjax._arrays import concrete, is_traced
-from hyperjax.solvers._driver import drive
+from hyperjax.solvers._driver import Solver, drive
 from hyperjax.solvers._implicit import differentiable
 from hyperjax.solvers._iteration import Iteration, Report
 from hyperjax.solvers._problem import Problem
@@ -24,25 +24,41 @@ def solve(
 ) -> tuple[Any, Any, Report]:
     """The problem's answer, its notes, and how the solve ended.
 
-    With `throw`, a failure raises when the status is concrete, and otherwise makes the answer and
-    its derivatives NaN. `diagnose` sees every concrete failure, and may give its message or raise.
+    `diagnose` sees every concrete failure, and may give its message or raise.
     """
-    iteration = Iteration(problem, tol, max_iter)
-    traced = is_traced(iteration)
-    solution, answer, notes, report = drive(frozen(iteration) if traced else iteration)
+
+    def message(status: Status, notes: Any, report: Report) -> str:
+        return diagnose(status, notes) or explain(
+            status, int(report.steps), float(report.error), float(frozen(tol)), tol.dtype
+        )
+
+    return run(Iteration(problem, tol, max_iter), differentiable, message, throw)
+
+
+def run(
+    solver: Solver,
+    differentiable: Callable[[Any, Any, Any], Any],
+    message: Callable[[Status, Any, Report], str],
+    throw: bool,
+) -> tuple[Any, Any, Report]:
+    """The answer, notes and report of a solver whose result is a solution and then those three.
+
+    With `throw`, a failure raises when the status is concrete, and otherwise makes the answer and
+    its derivatives NaN.
+    """
+    traced = is_traced(solver)
+    solution, answer, notes, report = drive(frozen(solver) if traced else solver)
     code = concrete(report.status)
     if code is not None and code != Status.CONVERGED:
         status = Status(int(code))
-        message = diagnose(status, notes) or explain(
-            status, int(report.steps), float(report.error), float(iteration.tol), solution.dtype
-        )
+        reason = message(status, notes, report)
         if throw:
-            raise ConvergenceError(message, status)
+            raise ConvergenceError(reason, status)
     if throw and code is None:
         # Both, since the masks between them would turn some derivatives of NaN back into 0.
-        answer = _spoil(differentiable(_spoil(iteration, report), solution, answer), report)
+        answer = _spoil(differentiable(_spoil(solver, report), solution, answer), report)
     elif traced:
-        answer = differentiable(iteration, solution, answer)
+        answer = differentiable(solver, solution, answer)
     return answer, notes, report
 
 
@@ -56,6 +72,6 @@ def _spoil(tree: Any, report: Report) -> Any:
     factor = jnp.where(report.status == Status.CONVERGED, 1.0, jnp.nan)
 
     def times(leaf: Any) -> Any:
-        return leaf * factor if jnp.issubdtype(jnp.result_type(leaf), jnp.floating) else leaf
+        return leaf * factor if jnp.issubdtype(jnp.result_type(leaf), jnp.inexact) else leaf
 
     return jax.tree.map(times, tree)

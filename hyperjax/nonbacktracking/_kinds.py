@@ -1,0 +1,90 @@
+"""Edges sorted into kinds, each of one size and with one matrix C. A kind is usually a size."""
+
+from dataclasses import dataclass
+from functools import cached_property, reduce
+
+import numpy as np
+import scipy.sparse as sp
+from jax import lax
+from jaxtyping import Array, Float, Int
+
+from hyperjax.networks._kernels import gather
+from hyperjax.networks._names import encode_integers
+
+
+@dataclass(frozen=True, eq=False)
+class Kinds:
+    """On the host. Edges of size 1 pass nothing on, and are of no kind."""
+
+    matrix: sp.csc_array  # the incidences
+    of_edge: np.ndarray  # −1 for no kind
+    sizes: np.ndarray  # of each kind
+
+    @classmethod
+    def of(cls, matrix: sp.csc_array, classes: np.ndarray | None = None) -> "Kinds":
+        """By size, and within a size by the edges' `classes`, which are small integers."""
+        sizes = np.diff(matrix.indptr).astype(np.int64)
+        span = 1 if classes is None else int(classes.max()) + 1
+        keys = (sizes * span + (0 if classes is None else classes))[sizes > 1]
+        if len(keys) == 0:
+            raise ValueError("every edge has size 1, so no walk leads from one node to another")
+        distinct, codes = encode_integers(keys)
+        of_edge = np.full(len(sizes), -1, np.int32)
+        of_edge[sizes > 1] = codes
+        return cls(matrix, of_edge, np.asarray(distinct) // span)
+
+    @property
+    def edge_of_incidence(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.of_edge), dtype=np.int32), np.diff(self.matrix.indptr))
+
+    @cached_property
+    def pairs(self) -> tuple[np.ndarray, np.ndarray, sp.csc_array]:
+        """The kind and node of each pair of those that occurs, and the pairs of each edge."""
+        (num_nodes, num_edges), counts = self.matrix.shape, np.diff(self.matrix.indptr)
+        kinds = np.repeat(self.of_edge.astype(np.int64), counts)
+        keys, codes = encode_integers((kinds * num_nodes + self.matrix.indices)[kinds >= 0])
+        starts = np.concatenate([[0], np.cumsum(counts * (self.of_edge >= 0))], dtype=np.int32)
+        members = sp.csc_array((np.ones(len(codes), bool), codes, starts), (len(keys), num_edges))
+        kind, node = np.divmod(np.asarray(keys), num_nodes)
+        return kind.astype(np.int32), node.astype(np.int32), members
+
+    def branching(self, weights: np.ndarray) -> np.ndarray:
+        """[j, k]: from a member of an edge of kind j, the mean number of steps on by kind k."""
+        kind, node, members = self.pairs
+        shape = self.matrix.shape[0], len(self.sizes)
+        degrees = sp.csr_array((members @ weights.astype(float), (node, kind)), shape)
+        totals = degrees.sum(0)
+        others = np.maximum((degrees.T @ degrees).toarray() - np.diag(totals), 0)
+        return others / np.where(totals > 0, totals, 1)[:, None] * (self.sizes - 1)
+
+    @cached_property
+    def favour_reduced(self) -> bool:
+        """It must be smaller, and keep the eigenvalue 1 − k, which it adds, within the bulk."""
+        if 2 * len(self.pairs[0]) >= self.matrix.nnz:
+            return False
+        ones = np.ones((len(self.sizes), 1, 1))
+        return self.sizes[-1] - 1 <= bulk_radius(self.branching(np.ones(len(self.of_edge))), ones)
+
+
+def bulk_radius(branching: np.ndarray, blocks: np.ndarray) -> float:
+    """The root of the rate at which a step of J multiplies the variance of random noise."""
+    variance, rates = np.broadcast_to(np.eye(blocks.shape[1]), blocks.shape), []
+    for _ in range(60):
+        variance = np.tensordot(branching, blocks @ variance @ blocks.mT, 1)
+        rates.append(abs(variance).max())
+        if rates[-1] == 0:
+            return 0.0
+        variance = variance / rates[-1]
+    return float(np.exp(np.mean(np.log(rates[-12:])) / 2))  # a mean, since the rates can cycle
+
+
+def couple(
+    blocks: Float[Array, "groups groups kinds"], kinds: Int[Array, " n"], v: Array
+) -> Float[Array, "groups n"]:
+    """Each column of v times the C of its kind."""
+    return reduce(lax.add, [gather(blocks[:, t], kinds) * v[t] for t in range(len(v))])
+
+
+def coupling_matrix(blocks: np.ndarray, kinds: np.ndarray) -> sp.sparray:
+    """`couple`, assembled."""
+    return sp.block_array([[sp.diags_array(entry[kinds]) for entry in row] for row in blocks])

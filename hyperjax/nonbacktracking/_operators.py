@@ -1,0 +1,176 @@
+"""B and J, in either form."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import jax
+import numpy as np
+import scipy.sparse as sp
+from jax.tree_util import Partial
+from jaxtyping import Array, ArrayLike, Float
+
+from hyperjax._arrays import array_module, default_float, is_traced, pad, placed, refuse_tracers
+from hyperjax.networks import BySize, Hypergraph
+from hyperjax.nonbacktracking._full import Full
+from hyperjax.nonbacktracking._kinds import Kinds, bulk_radius
+from hyperjax.nonbacktracking._reduced import Reduced
+from hyperjax.solvers._operator import Layout, Operator
+
+
+def operator(
+    h: Hypergraph, reduced: bool | None = None, *, size: int | None = None
+) -> "Nonbacktracking":
+    """The nonbacktracking matrix B (Chodrow, Eikmeier and Haddock, 2023), or its reduced form B′.
+
+    B[(e, i), (f, j)] counts the copies of an edge f, other than e itself, that hold both i and
+    j ≠ i. B′ has the same eigenvalues, apart from the uninformative 0, 1 and 1 − k for each size k.
+
+    Args:
+        h: Its weights may be traced. Its structure may not: pass the operator into `jit` instead.
+        reduced: Whether to give B′. By default it does if that is smaller, unless some 1 − k would
+            then lie outside the bulk.
+        size: For B_k, which steps only along edges of this size.
+
+    >>> import hyperjax as hj
+    >>> k4 = hj.Hypergraph.from_edges([[i, j] for i in range(4) for j in range(i)])
+    >>> op = hj.nonbacktracking.operator(k4)
+    >>> op
+    Nonbacktracking(8 × 8, reduced, 4 nodes)
+    >>> print(hj.solvers.eigs(op, k=1).values.real.round(3))
+    [2.]
+    """
+    kinds = _kinds_of(h)
+    if size is not None and size not in kinds.sizes:
+        raise ValueError(f"size must be one of {kinds.sizes.tolist()}, but is {size!r}")
+    chosen = np.ones(len(kinds.sizes)) if size is None else kinds.sizes == size
+    return Nonbacktracking.of(h, kinds, chosen, reduced)
+
+
+def bp_operator(
+    h: Hypergraph, blocks: Mapping[int, ArrayLike], reduced: bool | None = None
+) -> "Nonbacktracking":
+    """J = Σ_k C_k ⊗ B_k, the Jacobian of belief propagation, or its reduced form J′.
+
+    `blocks` has the ℓ × ℓ matrix C_k, or a number, for each size from 2 up, as a blockmodel's
+    `blocks()` does. The operator is differentiable in them. `reduced` is as in `operator`.
+
+    >>> import hyperjax as hj
+    >>> h = hj.Hypergraph.from_edges([[0, 1], [1, 2, 3]])
+    >>> hj.nonbacktracking.bp_operator(h, {2: [[1, -1], [-1, 1]], 3: [[0, 0], [0, 0]]})
+    Nonbacktracking(10 × 10, full, 4 nodes, 2 groups)
+    """
+    kinds, stacked = _kinds_of(h), BySize.of(blocks, "blocks")
+    shape = stacked.stacked.shape[1:]
+    if shape != () and not (len(shape) == 2 and shape[0] == shape[1] > 0):
+        raise ValueError(f"each block must be a square matrix or a number, but has shape {shape}")
+    return Nonbacktracking.of(h, kinds, stacked.select(kinds.sizes, "blocks"), reduced)
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True, eq=False, repr=False)
+class Nonbacktracking(Operator):
+    """B, B′, J or J′. A product costs time in proportion to the incidences.
+
+    A vector of the full form has an entry for each incidence: edge by edge, with the members in the
+    order of `node_names`. One of the reduced form has a and then b, each with an entry for every
+    node of every size that it has edges of, size by size. With ℓ groups, each of those runs is
+    repeated ℓ times.
+    """
+
+    form: Full | Reduced
+    weighed: Any
+    edge_weights: Float[Array, " edges"]
+    blocks: Float[Array, "groups groups kinds"]  # padded, and 0 for the first kind
+    kinds: Kinds = field(metadata={"static": True})
+    grouped: bool = field(metadata={"static": True})
+
+    @classmethod
+    def of(cls, h: Hypergraph, kinds: Kinds, blocks: Any, reduced: bool | None) -> "Nonbacktracking":
+        """`blocks` has a number or a matrix for each kind."""
+        layout = Reduced if (kinds.favour_reduced if reduced is None else reduced) else Full
+        key = f"{layout.__name__} {id(kinds)}"
+        form = h._of_structure(key, lambda: (layout.of(kinds), kinds))[0]
+        weighed = h._of_weights(key, lambda: form.weigh(h._valid_edge_weights()))
+        return cls(form, weighed, h.edge_weights, _table(blocks), kinds, blocks.ndim == 3)
+
+    @property
+    def reduced(self) -> bool:
+        return isinstance(self.form, Reduced)
+
+    @property
+    def bulk_radius(self) -> float:
+        """That of the disc that the uninformative eigenvalues fill, estimated from the degrees.
+
+        It is right if edges form independently. Dense cores, as in real data, reach beyond it.
+        """
+        weights, blocks = self._on_host()
+        stacked = blocks.transpose(2, 0, 1)[1 : len(self.kinds.sizes) + 1]
+        return bulk_radius(self.kinds.branching(weights), stacked)
+
+    def embed(self, vectors: ArrayLike) -> Array:
+        """What each node receives from a vector, or from each column of a matrix.
+
+        The nodes are on the first axis, then any columns, and last the groups, if the C_k are
+        matrices. An uninformative eigenvector gives 0.
+        """
+        groups, num_nodes = len(self.blocks), self.kinds.matrix.shape[0]
+        layout = Layout.of(num_nodes, self.form.nodes.groups.capacity, groups)
+        flat = self._on_columns(vectors, Partial(_embed, *self._arguments), layout)
+        xp = array_module(flat)
+        by_group = xp.asarray(flat).reshape(groups, num_nodes, *flat.shape[1:])
+        return placed(xp.moveaxis(by_group, 0, -1) if self.grouped else by_group[0])
+
+    @property
+    def _details(self) -> str:
+        groups = f", {len(self.blocks)} groups" * self.grouped
+        form = "reduced" if self.reduced else "full"
+        return f", {form}, {self.kinds.matrix.shape[0]:,} nodes{groups}"
+
+    @property
+    def _symmetric(self) -> bool:
+        return False
+
+    @property
+    def _disc(self) -> bool:
+        return True
+
+    @property
+    def _layout(self) -> Layout:
+        rows, length = self.form.grid(self.kinds)
+        return Layout.of(length, len(self.form.kinds), rows * len(self.blocks))
+
+    @property
+    def _arguments(self) -> tuple[Any, ...]:
+        return self.form, self.weighed, self.blocks
+
+    def _product(self) -> Partial:
+        return Partial(type(self.form).multiply, *self._arguments)
+
+    def _assemble(self) -> sp.sparray:
+        return self.form.assemble(self.kinds, *self._on_host())
+
+    def _on_host(self) -> tuple[np.ndarray, np.ndarray]:
+        refuse_tracers(self)
+        return np.asarray(self.edge_weights, float), np.asarray(self.blocks, float)
+
+
+def _kinds_of(h: Hypergraph) -> Kinds:
+    Hypergraph._require(h)
+    if is_traced(h.incidences):
+        raise TypeError(
+            "the operator's shape depends on the hypergraph's structure, which is traced here: "
+            "close over the hypergraph, or build the operator outside jit and pass that in"
+        )
+    return h._of_structure("kinds", lambda: Kinds.of(h._matrix))
+
+
+def _table(blocks: Any) -> Array:
+    xp = array_module(blocks)
+    matrices = xp.moveaxis(blocks, 0, -1) if blocks.ndim == 3 else blocks[None, None]
+    shifted = xp.pad(matrices, [(0, 0), (0, 0), (1, 0)])
+    return pad(shifted, max(32, 1 << len(blocks).bit_length()), default_float())
+
+
+def _embed(form: Full | Reduced, weighed: Any, blocks: Array, v: Array) -> Array:
+    return form.embed(weighed, blocks, v.reshape(-1, len(form.kinds))).ravel()

@@ -1,0 +1,78 @@
+"""J′, on two vectors a and b for each pair of a node and a size that it has edges of.
+
+s = Σ_k C_k b_k       a_k ← D_k s − C_k b_k       b_k ← A_k s − (k−1) C_k a_k − (k−2) C_k b_k
+"""
+
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import scipy.sparse as sp
+from jaxtyping import Array, Float, Int
+
+from hyperjax._arrays import pad
+from hyperjax.networks._grouping import Grouping
+from hyperjax.networks._kernels import incident_sum
+from hyperjax.networks._tables import Side, make_sides
+from hyperjax.nonbacktracking._kinds import Kinds, couple, coupling_matrix
+
+Weighed = tuple[Float[Array, " edges"], Float[Array, " pairs"]]  # W and D
+
+
+class Reduced(NamedTuple):
+    nodes: Grouping
+    pairs: Side
+    edges: Side
+    kinds: Int[Array, " pairs"]  # counted from 1
+    sizes: Int[Array, " pairs"]
+
+    @classmethod
+    def of(cls, kinds: Kinds) -> "Reduced":
+        kind, node, members = kinds.pairs
+        pairs, edges = make_sides(members)
+        by_pair = (pad(each, pairs.capacity, np.int32) for each in (kind + 1, kinds.sizes[kind]))
+        return cls(Grouping.of(node, kinds.matrix.shape[0], pairs.capacity), pairs, edges, *by_pair)
+
+    @staticmethod
+    def grid(kinds: Kinds) -> tuple[int, int]:
+        """The rows for each group, and their length."""
+        return 2, len(kinds.pairs[0])
+
+    def weigh(self, weights: Any) -> Weighed:
+        """What the products need of the edges' weights."""
+        weights = pad(weights, self.edges.capacity)
+        return weights, incident_sum(weights, self.edges, self.pairs)
+
+    def multiply(self, weighed: Weighed, blocks: Array, v: Float[Array, "rows pairs"]) -> Array:
+        (weights, degrees), k = weighed, self.sizes.astype(v.dtype)
+        ca, cb = (couple(blocks, self.kinds, half) for half in jnp.split(v, 2))
+        s = self.nodes.spread(self.nodes.total(cb))
+        totals = jax.lax.map(
+            lambda s: incident_sum(
+                weights * incident_sum(s, self.pairs, self.edges), self.edges, self.pairs
+            ),
+            s,
+        )
+        return jnp.concatenate([degrees * s - cb, totals - degrees * s - (k - 1) * ca - (k - 2) * cb])
+
+    def embed(self, weighed: Weighed, blocks: Array, v: Array) -> Float[Array, "groups nodes"]:
+        return self.nodes.total(couple(blocks, self.kinds, v[len(blocks) :]))
+
+    @staticmethod
+    def assemble(kinds: Kinds, weights: np.ndarray, blocks: np.ndarray) -> sp.sparray:
+        kind, node, members = kinds.pairs
+        of_node = sp.csr_array((np.ones(len(node)), (np.arange(len(node)), node)))
+        degrees = sp.diags_array(members @ weights)
+        adjacency = members @ sp.diags_array(weights) @ members.T - degrees
+        c = coupling_matrix(blocks, kind + 1)
+
+        def each_group(matrix: sp.sparray) -> sp.sparray:
+            return sp.block_diag([matrix] * len(blocks), "csr")
+
+        def own(offset: int) -> sp.sparray:
+            return each_group(sp.diags_array(kinds.sizes[kind] - float(offset))) @ c
+
+        s = each_group(of_node @ of_node.T) @ c
+        top = [None, each_group(degrees) @ s - c]
+        return sp.block_array([top, [-own(1), each_group(adjacency) @ s - own(2)]])

@@ -1,0 +1,188 @@
+"""A few eigenpairs of a large matrix."""
+
+from dataclasses import dataclass
+from functools import partial
+from numbers import Integral
+from typing import Any, Literal
+
+import jax
+import numpy as np
+from jaxtyping import Array, ArrayLike, Bool, Float, Inexact
+
+from hyperjax._arrays import concrete, default_float, is_traced, parameter, placed, scalar
+from hyperjax._seeds import seed_words
+from hyperjax.solvers._iteration import Report
+from hyperjax.solvers._krylov import Checks, KrylovSchur
+from hyperjax.solvers._matrices import as_operator
+from hyperjax.solvers._operator import Operator
+from hyperjax.solvers._perturbation import differentiable
+from hyperjax.solvers._settings import MAX_ITER, check_settings
+from hyperjax.solvers._solve import run
+from hyperjax.solvers._status import Outcome, Status
+from hyperjax.solvers._wanted import Wanted
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True, eq=False, repr=False)
+class Eigenpairs(Outcome):
+    """k slots, each with an eigenvalue and its vector. It is a pytree.
+
+    Attributes:
+        values: Complex from `eigs`, where a real one has an imaginary part of exactly 0.
+        vectors: One a column, of length 1, with the largest entry real and positive.
+        residuals: The length of A x − λ x, measured with A itself.
+        converged: For each slot, whether its residual is within the tolerance.
+
+    `status` says how the whole solve ended, and `steps` counts its products with the matrix.
+    """
+
+    values: Inexact[Array, " k"]
+    vectors: Inexact[Array, "n k"]
+    checks: Checks
+    report: Report
+
+    @property
+    def residuals(self) -> Float[Array, " k"]:
+        return self.checks.residuals
+
+    @property
+    def converged(self) -> Bool[Array, " k"]:
+        residuals, allowed = self.checks if is_traced(self.checks) else map(np.asarray, self.checks)
+        return residuals <= allowed
+
+    def __repr__(self) -> str:
+        values = concrete(self.values)
+        if values is None or values.ndim != 1 or is_traced(self.checks):
+            return "Eigenpairs (traced or batched)"
+        lines = [f"Eigenpairs after {self.steps:,} products ({self.status.name})"]
+        for value, residual, converged in zip(
+            values, np.asarray(self.residuals), self.converged, strict=True
+        ):
+            text = f"{value if value.imag else value.real:.6g}, residual {residual:.1e}"
+            lines.append(text + ("" if converged else ", not converged"))
+        return "\n  ".join(lines)
+
+
+def eigs(
+    matrix: Any,
+    k: int = 6,
+    *,
+    bulk: ArrayLike | None = None,
+    size: int | None = None,
+    tol: ArrayLike | None = None,
+    max_iter: ArrayLike = MAX_ITER,
+    basis: int | None = None,
+    seed: Any = 0,
+    throw: bool = True,
+) -> Eigenpairs:
+    """The k eigenvalues of largest modulus, largest first, with their right eigenvectors.
+
+    The method is Krylov–Schur, followed by a search for further copies of repeated eigenvalues. It
+    runs wholly in XLA. Values and vectors are differentiable in the matrix, or in whatever a
+    function closes over. For a repeated eigenvalue only sums over its copies are, and k must
+    include them all.
+
+    Args:
+        matrix: Real and square: an array, a SciPy or JAX sparse matrix, an operator of this
+            library, or a linear function of a vector, written in JAX.
+        k: The number of slots.
+        bulk: A radius. With it, only real eigenvalues outside it need converge, and they get the
+            slots first. One less than about 6% outside it can be missed.
+        size: The length of a function's vectors.
+        tol: The bound on each residual, relative to its eigenvalue. The default is 1e-9, or 1e-5
+            in float32. A residual at the level of the matrix's own rounding always passes.
+        max_iter: About the most products to take, here and in each derivative's solve.
+        basis: How many vectors to hold. More take longer to keep orthogonal, but fewer products
+            where the eigenvalues are crowded.
+        seed: For the random starting vectors.
+        throw: If true, a failure raises `ConvergenceError`, or gives NaN under `jit` and `vmap`.
+            If false, it returns the last approximations.
+
+    >>> import hyperjax as hj
+    >>> print(hj.solvers.eigs([[0, -2, 0], [2, 0, 0], [1, 1, 3]], k=2).values.round(3) + 0)
+    [3.+0.j 0.+2.j]
+    """
+    if bulk is not None:
+        bulk = parameter(bulk, "bulk", "finite and not negative", lambda radius: radius >= 0)
+    return _solve(as_operator(matrix, size), k, None, bulk, tol, max_iter, basis, seed, throw)
+
+
+def eigsh(
+    matrix: Any,
+    k: int = 6,
+    which: Literal["largest", "smallest"] = "largest",
+    *,
+    bulk: ArrayLike | None = None,
+    size: int | None = None,
+    tol: ArrayLike | None = None,
+    max_iter: ArrayLike = MAX_ITER,
+    basis: int | None = None,
+    seed: Any = 0,
+    throw: bool = True,
+) -> Eigenpairs:
+    """The k largest or smallest eigenvalues of a symmetric matrix, with orthonormal eigenvectors.
+
+    The most extreme comes first, and signs count: −3 is smaller than 1. With `bulk`, a number, only
+    the eigenvalues beyond it need converge. The other arguments are those of `eigs`.
+
+    >>> import hyperjax as hj
+    >>> print(hj.solvers.eigsh([[2, 1, 1], [1, 2, 1], [1, 1, 2]], 2, "smallest").values.round(3))
+    [1. 1.]
+    """
+    if which not in ("largest", "smallest"):
+        raise ValueError(f"which must be 'largest' or 'smallest', but is {which!r}")
+    operator = as_operator(matrix, size)
+    if operator._symmetric is False:
+        raise ValueError(f"{operator!r} is not symmetric: use eigs")
+    if bulk is not None:
+        bulk = parameter(bulk, "bulk", "finite", lambda edge: edge == edge)
+    sign = scalar(1 if which == "largest" else -1, default_float())
+    return _solve(operator, k, sign, bulk, tol, max_iter, basis, seed, throw)
+
+
+def _solve(
+    operator: Operator,
+    k: int,
+    sign: Array | None,
+    bulk: Array | None,
+    tol: Any,
+    max_iter: Any,
+    basis: int | None,
+    seed: Any,
+    throw: bool,
+) -> Eigenpairs:
+    dtype, matrix = default_float(), operator._padded()
+    if not (isinstance(k, Integral) and 1 <= k <= operator._size):
+        raise ValueError(f"k must be a whole number from 1 to {operator._size:,}, but is {k!r}")
+    if basis is None:
+        basis = 2 * k + 4 if operator._disc else max(2 * k + 4, 20)
+    if not (isinstance(basis, Integral) and basis >= k + 4):
+        raise ValueError(f"basis must be a whole number of at least k + 4, but is {basis!r}")
+    if tol is None:
+        tol = 1e-9 if dtype == np.float64 else 1e-5
+    tol, max_iter = check_settings(tol, max_iter, dtype)
+    wanted = Wanted(sign, scalar(np.nan, dtype) if bulk is None else bulk, tol, int(k))
+    length = min(int(basis), matrix.capacity)
+    solver = KrylovSchur(matrix, wanted, max_iter, seed_words(seed), length, (length + int(k)) // 2)
+    (values, vectors), checks, report = run(
+        solver, differentiable, partial(_explain, wanted.symmetric), throw
+    )
+    return Eigenpairs(values, placed(operator._layout.trim(vectors).T), checks, report)
+
+
+def _explain(symmetric: bool, status: Status, checks: Checks, report: Report) -> str:
+    residuals, allowed = map(np.asarray, checks)
+    count = f"{np.sum(residuals <= allowed)} of {len(allowed)} eigenpairs"
+    if status == Status.MAX_ITER:
+        return (
+            f"{count} converged in {int(report.steps):,} products. If the others are crowded, ask "
+            "for fewer, or pass `bulk`; or raise basis or max_iter, or pass throw=False."
+        )
+    if status == Status.STALLED:
+        x64 = ', use jax.config.update("jax_enable_x64", True)' * (allowed.dtype != np.float64)
+        return (
+            f"only {count} pass the final check, with residuals up to {residuals.max():.1e}. Check "
+            f"that the product is linear{' and symmetric' * symmetric}. If it is, rounding is the "
+            f"cause: loosen tol{x64}, or pass throw=False."
+        )
+    return f"a product with the matrix gave NaN or infinity in {allowed.dtype}"

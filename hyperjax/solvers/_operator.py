@@ -1,0 +1,187 @@
+"""Matrices that are applied and not stored."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import scipy.sparse as sp
+from jax.tree_util import Partial
+from jaxtyping import Array, ArrayLike, Bool, Float, Int
+
+from hyperjax._arrays import array_module, default_float, placed, refuse_tracers, scalar
+
+
+class Layout(NamedTuple):
+    """A vector's entries fill the corner of a grid, row by row, and the rest is padding."""
+
+    used: tuple[int, int]
+    room: tuple[int, int]
+
+    @classmethod
+    def of(cls, length: int, capacity: int, rows: int = 1) -> "Layout":
+        return cls((rows, length), (rows, capacity))
+
+    def pad(self, vectors: Any) -> Any:
+        batch = vectors.shape[:-1]
+        ends = [(0, 0)] * len(batch) + [(0, b - a) for a, b in zip(*self, strict=True)]
+        grid = array_module(vectors).pad(vectors.reshape(*batch, *self.used), ends)
+        return grid.reshape(*batch, self.room[0] * self.room[1])
+
+    def trim(self, vectors: Any) -> Any:
+        batch, (rows, columns) = vectors.shape[:-1], self.used
+        grid = array_module(vectors).asarray(vectors).reshape(*batch, *self.room)
+        return grid[..., :rows, :columns].reshape(*batch, rows * columns)
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Padded:
+    """An operator as compiled code takes it. Operators of about one size look alike to `jit`."""
+
+    product: Partial  # of a grid; it keeps the padding at 0
+    rows: Int[Array, ""]
+    columns: Int[Array, ""]
+    room: tuple[int, int] = field(metadata={"static": True})
+
+    @classmethod
+    def of(cls, product: Partial, layout: Layout) -> "Padded":
+        rows, columns = (scalar(count, np.int32) for count in layout.used)
+        return cls(product, rows, columns, layout.room)
+
+    def __call__(self, x: Float[Array, " capacity"]) -> Float[Array, " capacity"]:
+        return self.product(x.reshape(self.room)).ravel()
+
+    @property
+    def capacity(self) -> int:
+        return self.room[0] * self.room[1]
+
+    @property
+    def size(self) -> Int[Array, ""]:
+        return self.rows * self.columns
+
+    @property
+    def support(self) -> Bool[Array, " capacity"]:
+        rows, columns = jnp.indices(self.room, np.int32, sparse=True)
+        return ((rows < self.rows) & (columns < self.columns)).ravel()
+
+
+class Operator:
+    """A real square matrix that is applied, as `operator @ v`, and not stored. It is a pytree.
+
+    `v` is a vector, or a matrix with one vector a column. The product is differentiable in `v` and
+    in the operator's parameters. `eigs` and `eigsh` take any operator.
+    """
+
+    __array_ufunc__ = None  # so NumPy does not take it for an array of one object
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return (self._size,) * 2
+
+    @property
+    def T(self) -> "Operator":
+        """The transpose."""
+        return self if self._symmetric else Transposed(self)
+
+    def __matmul__(self, v: ArrayLike) -> Array:
+        return self._on_columns(v, Partial(Padded.__call__, self._padded()), self._layout)
+
+    def to_scipy(self) -> sp.csr_array:
+        """The matrix itself, in float64. It can be far larger than the network."""
+        refuse_tracers(self)
+        matrix = sp.csr_array(self._assemble())
+        matrix.eliminate_zeros()
+        matrix.sort_indices()
+        return matrix
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self._size:,} × {self._size:,}{self._details})"
+
+    def _on_columns(self, v: Any, linear: Partial, results: Layout) -> Array:
+        """Apply a real linear map on padded vectors to a vector, or to each column of a matrix."""
+        vectors = array_module(v).asarray(v)
+        if vectors.dtype.kind not in "biufc":
+            raise TypeError(f"expected numbers, but got values of type {vectors.dtype}")
+        if vectors.ndim not in (1, 2) or len(vectors) != self._size:
+            raise ValueError(
+                f"expected a vector of length {self._size:,}, or a matrix with such columns, "
+                f"but got shape {vectors.shape}"
+            )
+        dtype = np.result_type(default_float(), 1j if vectors.dtype.kind == "c" else 1.0)
+        rows = self._layout.pad(vectors.T.astype(dtype, copy=False))
+        return placed(results.trim(on_rows(linear, rows)).T)
+
+    def _padded(self) -> Padded:
+        return Padded.of(self._product(), self._layout)
+
+    @property
+    def _size(self) -> int:
+        return self._layout.used[0] * self._layout.used[1]
+
+    @property
+    def _details(self) -> str:
+        return ""
+
+    @property
+    def _symmetric(self) -> bool | None:
+        """None if that is not known."""
+        return None
+
+    @property
+    def _disc(self) -> bool:
+        """Whether all but a few eigenvalues fill a disc, where a long Krylov basis is no help."""
+        return False
+
+    @property
+    def _layout(self) -> Layout:
+        raise NotImplementedError
+
+    def _product(self) -> Partial:
+        raise NotImplementedError
+
+    def _assemble(self) -> sp.sparray:
+        raise NotImplementedError
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True, eq=False, repr=False)
+class Transposed(Operator):
+    operator: Operator
+
+    @property
+    def T(self) -> Operator:
+        return self.operator
+
+    @property
+    def _symmetric(self) -> bool | None:
+        return self.operator._symmetric
+
+    @property
+    def _disc(self) -> bool:
+        return self.operator._disc
+
+    @property
+    def _layout(self) -> Layout:
+        return self.operator._layout
+
+    def _product(self) -> Partial:
+        return Partial(_transposed, self.operator._padded())
+
+    def _assemble(self) -> sp.sparray:
+        return self.operator._assemble().T
+
+
+def _transposed(matrix: Padded, grid: Array) -> Array:
+    product = jax.vjp(matrix, jnp.zeros(grid.size, grid.dtype))[1](grid.ravel())[0]
+    return jnp.where(matrix.support, product, 0).reshape(grid.shape)
+
+
+@jax.jit
+def on_rows(linear: Partial, rows: Array) -> Array:
+    """A real linear map, on each real or complex vector along the last axis."""
+    each = jnp.vectorize(linear, signature="(n)->(m)")
+    if not jnp.iscomplexobj(rows):
+        return each(rows)
+    return jax.lax.complex(*each(jnp.stack([rows.real, rows.imag])))

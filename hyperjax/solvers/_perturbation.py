@@ -1,0 +1,116 @@
+"""Derivatives of eigenpairs, from A x = λ x itself.
+
+Write dx = z + X a, where X holds the converged eigenvectors and P projects away from them. Then
+P (λ − A) z = P dA x, which is regular even if λ has copies in X. What remains, c = X⁺ (A z + dA x),
+gives dλ, and a[j] = c[j] / (λ − λ[j]).
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+from jax.scipy.sparse.linalg import cg, gmres
+from jaxtyping import Array
+
+from hyperjax._arrays import matmul
+from hyperjax.solvers._implicit import moving_leaves, with_leaves
+from hyperjax.solvers._krylov import Checks, KrylovSchur, Pairs, anchor
+from hyperjax.solvers._operator import on_rows
+
+Linear = Callable[[Array], Array]
+_RESTART = 30
+
+
+@jax.custom_jvp
+def differentiable(solver: KrylovSchur, checks: Checks, pairs: Pairs) -> Pairs:
+    """`pairs`, now with their derivatives in the parameters of the solver's matrix."""
+    return pairs
+
+
+@partial(differentiable.defjvp, symbolic_zeros=True)
+def _jvp(primals: tuple[Any, ...], tangents: tuple[Any, ...]) -> tuple[Pairs, Pairs]:
+    solver, checks, _ = primals
+    pairs = differentiable(*primals)  # higher derivatives pass through this call
+    return pairs, _tangents(solver, checks, pairs, moving_leaves(tangents[0].matrix))
+
+
+@jax.jit
+@partial(jax.checkpoint, prevent_cse=False)
+def _tangents(solver: KrylovSchur, checks: Checks, pairs: Pairs, moving: dict[int, Array]) -> Pairs:
+    (values, vectors), leaves = pairs, jax.tree.leaves(solver.matrix)
+    converged = checks.residuals <= checks.allowed
+
+    def products(parameters: dict[int, Array]) -> Array:
+        return on_rows(with_leaves(solver.matrix, parameters), vectors)
+
+    pushed = jax.jvp(products, ({k: leaves[k] for k in moving},), (moving,))[1]
+    pushed = _nan_unless(converged[:, None], pushed)
+
+    known = jnp.where(converged[:, None], vectors, 0)
+    gram = matmul(known.conj(), known.T) + jnp.diag(~converged)
+    duals = matmul(jnp.linalg.inv(gram), known.conj())
+    # Linearised, a product can be transposed even if it branches on its vector.
+    apply = jax.linearize(partial(on_rows, solver.matrix), jnp.zeros_like(vectors[0]))[1]
+    scale = jnp.maximum(jnp.max(abs(lax.stop_gradient(values))), jnp.max(checks.allowed))
+    solve = partial(_solve, solver)
+
+    def outside(x: Array) -> Array:
+        return x - matmul(matmul(duals, x), known)
+
+    def one(slot: tuple[Array, Array]) -> tuple[Array, Array]:
+        value, push = slot
+
+        def shifted(z: Array) -> Array:
+            z = outside(z)
+            return outside(value * z - apply(z)) / scale
+
+        z = outside(lax.custom_linear_solve(shifted, outside(push) / scale, solve, solve))
+        return z, apply(z)
+
+    outer, images = lax.map(one, (values, pushed))
+    duals = jnp.where(converged[:, None], duals, vectors.conj())
+    inner = matmul(pushed + images, duals.T)
+    # On a symmetric matrix z does not affect dλ, so its solve can be dropped as dead code.
+    slopes = jnp.sum(pushed * vectors, 1) if solver.wanted.symmetric else jnp.diag(inner)
+
+    gaps = values[:, None] - values
+    apart = converged & (abs(gaps) > 4 * checks.allowed)
+    changes = outer + matmul(jnp.where(apart, inner / jnp.where(apart, gaps, 1), 0), vectors)
+    return Pairs(slopes, jax.vmap(_normalised)(vectors, changes))
+
+
+def _normalised(vector: Array, change: Array) -> Array:
+    """The change that keeps the length at 1, and the anchor real."""
+    along = jnp.sum(vector.conj() * change).real
+    if not jnp.iscomplexobj(vector):
+        return change - along * vector
+    at = anchor(vector)
+    turn = change[at].imag / vector[at].real
+    return change - lax.complex(along, turn) * vector
+
+
+def _solve(solver: KrylovSchur, matvec: Linear, b: Array) -> Array:
+    """NaN if it fails, which JAX's solvers do not report."""
+    tol = jnp.clip(solver.wanted.tol, 300 * jnp.finfo(b.dtype).eps, 1e-3)
+    length = jnp.linalg.norm(b)
+    b = jnp.where(length > 0, b / length, 0)
+    if solver.wanted.symmetric:
+        x = cg(matvec, b, tol=tol, maxiter=solver.max_iter)[0]
+    else:
+        restarts = solver.max_iter // _RESTART + 1
+        x = gmres(
+            matvec, b, tol=tol, restart=_RESTART, maxiter=restarts, solve_method="incremental"
+        )[0]
+    return x * jnp.where(jnp.linalg.norm(matvec(x) - b) <= 100 * tol, length, jnp.nan)
+
+
+def _nan_unless(usable: Array, tangents: Array) -> Array:
+    """The identity, but NaN for what is not usable. Unlike a product with NaN, it lets 0 through."""
+
+    def solve(_: Linear, b: Array) -> Array:
+        return jnp.where(usable | (b == 0), b, jnp.nan)
+
+    return lax.custom_linear_solve(lambda x: x, tangents, solve, solve)

@@ -1,0 +1,71 @@
+"""The small eigenproblem of a Krylov decomposition."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+from jaxtyping import Array, Float, Inexact
+
+from hyperjax._arrays import matmul
+from hyperjax.solvers._arnoldi import Decomposition
+from hyperjax.solvers._schur import ordered_schur
+from hyperjax.solvers._wanted import Wanted
+
+SAME = 300
+"""Residuals, and gaps between eigenvalues, of this many roundings cannot be told from 0."""
+
+
+class Ritz(NamedTuple):
+    """The best approximations within the basis, the wanted ones first."""
+
+    values: Inexact[Array, " m"]
+    schur: Float[Array, "m m"]  # orthogonal; the first j columns go with the first j values
+    norm: Float[Array, ""]  # of the matrix, roughly
+
+    @classmethod
+    def of(cls, krylov: Decomposition, wanted: Wanted, norm: Array) -> "Ritz":
+        norm = jnp.maximum(norm, jnp.max(jnp.sum(abs(krylov.projected), 0)))
+        small = jnp.nan_to_num(krylov.projected[:-1], posinf=0, neginf=0)
+        unused = np.arange(len(small)) >= krylov.filled
+        if wanted.sign is not None:
+            small += jnp.diag(jnp.where(unused, -2 * wanted.sign * _or_one(norm), 0))
+            values, vectors = jnp.linalg.eigh(-wanted.sign * small, "L", symmetrize_input=False)
+            return cls(-wanted.sign * values, vectors, norm)
+
+        def priority(values: Array, vectors: Array) -> Array:
+            absent = jnp.sum(jnp.where(unused[:, None], abs(vectors) ** 2, 0), 0) > 0.5
+            return jnp.where(absent, -jnp.inf, wanted.priority(values, norm))
+
+        return cls(*ordered_schur(small, priority, 4 * jnp.finfo(norm.dtype).eps * norm), norm)
+
+    def errors(self, krylov: Decomposition) -> tuple[Array, Array]:
+        """For j = 0, …, m, how far the first j Schur vectors are from an invariant subspace.
+
+        The first is the part that lies within the basis, and the second that along its last vector.
+        """
+        images = matmul(krylov.projected, self.schur)
+        inner = lax.cummax(abs(matmul(self.schur.T, images[:-1])), 1)
+        leaks = jnp.max(jnp.tril(inner, -1), 0)
+        outer = jnp.sqrt(jnp.cumsum((images[-1] / _or_one(self.norm)) ** 2)) * self.norm
+        return jnp.pad(leaks, (1, 0)), jnp.pad(outer, (1, 0))
+
+    def pairs(self, krylov: Decomposition, wanted: Wanted) -> tuple[Array, Array]:
+        """The wanted values, and a row of coordinates in the basis for each one's vector."""
+        values = self.values[: wanted.count]
+        if wanted.symmetric:
+            return values, self.schur.T[: wanted.count]
+        close = wanted.residual(values, self.norm, SAME)
+        values = jnp.where(abs(values.imag) <= close / 4, values.real, values)
+        # Null vectors of H − λ. Copies of an eigenvalue take different ones, where there are enough.
+        copies = abs(values[:, None] - values) <= close / 4
+        first, rank = jnp.argmax(copies, 1), jnp.sum(jnp.tril(copies, -1), 1)
+        unused = np.arange(len(self.values)) >= krylov.filled
+        small = jnp.nan_to_num(krylov.projected[:-1]) + jnp.diag(unused * 4 * _or_one(self.norm))
+        _, lengths, rows = jnp.linalg.svd(small - values[first, None, None] * jnp.eye(len(small)))
+        slots = np.arange(len(values))
+        return values, rows[slots, jnp.where(lengths[slots, ~rank] <= close, ~rank, -1)].conj()
+
+
+def _or_one(norm: Array) -> Array:
+    return jnp.where(norm > 0, norm, 1)
