@@ -1,6 +1,15 @@
 """Differentiable centrality for hypergraphs and multiplex networks, on JAX."""
 
-from hyperjax import blockmodel, centrality, io, networks, nonbacktracking, projection, solvers
+from hyperjax import (
+    blockmodel,
+    centrality,
+    clustering,
+    io,
+    networks,
+    nonbacktracking,
+    projection,
+    solvers,
+)
 from hyperjax.centrality import compare
 from hyperjax.io import read_hypergraph, read_multiplex
 from hyperjax.networks import Hypergraph, Multiplex, sunflower
@@ -15,6 +24,7 @@ __all__ = [
     "Status",
     "blockmodel",
     "centrality",
+    "clustering",
     "compare",
     "io",
     "networks",

@@ -64,29 +64,30 @@ def estimate(h: Hypergraph, labels: Any) -> Blockmodel:
 
 
 def pair_shares(
-    matrix: sp.csc_array, weights: np.ndarray, codes: np.ndarray, num_groups: int
+    matrix: sp.csc_array, weights: np.ndarray, codes: np.ndarray, num_groups: int, kinds: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct sizes from 2 up that have weight, and P_k for each.
+    """The distinct `kinds` of the edges that have weight and 2 or more members, and P for each.
 
-    `codes` has the group of each stored incidence. With t_e an edge's counts by group, P_k is in
-    proportion to Σ_e w_e (t_e t_eᵀ − diag t_e).
+    Edges of one kind have one size. `codes` has the group of each stored incidence. With t_e an
+    edge's counts by group, P is in proportion to Σ_e w_e (t_e t_eᵀ − diag t_e).
     """
     lengths = np.diff(matrix.indptr)
     weights = np.asarray(weights, float) * (lengths > 1)
-    totals = np.bincount(lengths, weights)
-    sizes = np.flatnonzero(totals)
-    if len(sizes) == 0:
-        return sizes, np.zeros((0, num_groups, num_groups))
+    totals = np.bincount(kinds, weights)
+    present = np.flatnonzero(totals)
+    if len(present) == 0:
+        return present, np.zeros((0, num_groups, num_groups))
+    sizes = np.bincount(kinds, weights * lengths)[present] / totals[present]
 
     def by_edge(values: np.ndarray, columns: np.ndarray, width: int) -> sp.csr_array:
         shape = len(lengths), width
         return sp.csr_array((values, columns, matrix.indptr.copy()), shape=shape)
 
-    # An edge of any other size has weight 0, so it can go anywhere.
+    # An edge of any other kind has weight 0, so it can go anywhere.
     offsets = np.zeros(len(totals), np.int32)
-    offsets[sizes] = num_groups * np.arange(len(sizes))
+    offsets[present] = num_groups * np.arange(len(sizes))
     codes = np.array(codes, np.int32)
-    rows = np.repeat(offsets[lengths], lengths) + codes
+    rows = np.repeat(offsets[kinds], lengths) + codes
     weighted = by_edge(np.repeat(weights, lengths), rows, len(sizes) * num_groups)
     counts = by_edge(np.ones(len(codes)), codes, num_groups)
     if num_groups <= _FEW_GROUPS:
@@ -100,7 +101,14 @@ def pair_shares(
     groups = np.arange(num_groups)
     pairs[:, groups, groups] -= pairs.sum(2) / sizes[:, None]
     pairs = np.maximum(pairs, 0)
-    return sizes, pairs / pairs.sum((1, 2), keepdims=True)
+    return present, pairs / pairs.sum((1, 2), keepdims=True)
+
+
+def in_symmetric_form(shares: np.ndarray) -> np.ndarray:
+    """For each P, the symmetric matrix that is similar to its degree-corrected C."""
+    own = np.sqrt(shares.sum(2))
+    scales = own[:, :, None] * own[:, None]
+    return shares / np.where(scales > 0, scales, 1) - scales
 
 
 def _observe(h: Hypergraph, labels: Any) -> tuple[np.ndarray, tuple[int, ...], np.ndarray]:
@@ -111,8 +119,9 @@ def _observe(h: Hypergraph, labels: Any) -> tuple[np.ndarray, tuple[int, ...], n
     names, codes = encode(_in_node_order(h, labels), "group")
     if len(codes) != h.num_nodes:
         raise ValueError(f"expected {h.num_nodes:,} labels, one a node, but got {len(codes):,}")
-    matrix = h._matrix
-    sizes, shares = pair_shares(matrix, h._host_weights()[0], codes[matrix.indices], len(names))
+    matrix, weights = h._matrix, h._host_weights()[0]
+    lengths = np.diff(matrix.indptr)
+    sizes, shares = pair_shares(matrix, weights, codes[matrix.indices], len(names), lengths)
     if len(sizes) == 0:
         raise ValueError("no edge has both weight and 2 or more members, so nothing joins groups")
     return codes, tuple(sizes.tolist()), shares
@@ -141,9 +150,7 @@ def _for_proportions(shares: np.ndarray, q: np.ndarray) -> np.ndarray:
     and keeps the eigenvalues, which a projection would not.
     """
     own, root = np.sqrt(shares.sum(2)), np.sqrt(q)
-    scales = own[:, :, None] * own[:, None]
-    symmetric = shares / np.where(scales > 0, scales, 1) - scales
     normals = own + root
     normals /= np.linalg.norm(normals, axis=1, keepdims=True)
     reflections = np.eye(len(q)) - 2 * normals[:, :, None] * normals[:, None]
-    return root[:, None] * (reflections @ symmetric @ reflections) / root
+    return root[:, None] * (reflections @ in_symmetric_form(shares) @ reflections) / root

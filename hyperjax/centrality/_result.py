@@ -125,7 +125,7 @@ class Centrality(Outcome):
             raise ValueError(f"k must not be negative, but is {k}")
         names, scores = self._on_host(of)
         order = _highest(scores, k)
-        return pd.Series(scores[order], _index(names[order], of), name="score")
+        return pd.Series(scores[order], names[order].to_index(of[:-1]), name="score")
 
     def to_frame(self, of: Of = "nodes") -> "pd.DataFrame":
         """Every `score`, and its `rank` from 1, indexed by name in the network's order.
@@ -164,7 +164,7 @@ class Centrality(Outcome):
         import pandas as pd
 
         names, scores = self._on_host(of)
-        return pd.Series(scores, _index(names, of), name="score", copy=True)
+        return pd.Series(scores, names.to_index(of[:-1]), name="score", copy=True)
 
     def _leaders(self, of: Of) -> str:
         names, scores = self._on_host(of)
@@ -194,9 +194,3 @@ def _highest(scores: np.ndarray, k: int) -> np.ndarray:
     if 0 < k < len(scores):
         candidates = np.flatnonzero(~(scores < -np.partition(-scores, k - 1)[k - 1]))
     return candidates[np.argsort(-scores[candidates], kind="stable")[:k]]
-
-
-def _index(names: Names, of: Of) -> "pd.Index":
-    import pandas as pd
-
-    return pd.Index(np.asarray(names), name=of.removesuffix("s"), tupleize_cols=False)

@@ -1,7 +1,7 @@
 """Edges as users give them."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,8 @@ from hyperjax._arrays import refuse_tracers
 def flatten(edges: Any, reader: str = "read_hypergraph") -> tuple[Sequence[Any], Any, np.ndarray]:
     """The edges' names, all their members in one column, and the length of each edge."""
     is_series = hasattr(edges, "iloc") and edges.ndim == 1 and edges.index.is_unique
-    if is_series or isinstance(edges, Mapping):
+    # NetworkX's view of a graph's edges is a set of them, as well as a mapping to their attributes.
+    if is_series or (isinstance(edges, Mapping) and not isinstance(edges, Set)):
         pairs = list(edges.items())
         return [name for name, _ in pairs], *flatten([edge for _, edge in pairs])[1:]
     if getattr(edges, "ndim", None) == 2:

@@ -2,11 +2,14 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from hyperjax._arrays import refuse_tracers
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _NUMPY = np.number, np.str_, np.bool_  # scalars that stand for Python's own
 
@@ -67,6 +70,11 @@ class Names(Sequence[Any]):
     @cached_property
     def _positions(self) -> dict[Any, int]:
         return dict(zip(self, range(len(self)), strict=True))
+
+    def to_index(self, kind: str) -> "pd.Index":
+        import pandas as pd
+
+        return pd.Index(np.asarray(self), name=kind, tupleize_cols=False)
 
     def position(self, name: Any, kind: str) -> int:
         if not isinstance(name, Hashable) and getattr(name, "shape", None) == ():

@@ -9,7 +9,7 @@ from jaxtyping import Array, Float, Int
 from hyperjax._arrays import array_module, pad
 from hyperjax.networks._grouping import Grouping
 from hyperjax.networks._tables import Shape, round_up
-from hyperjax.nonbacktracking._kinds import Kinds, couple, coupling_matrix
+from hyperjax.nonbacktracking._kinds import Kinds, couple, coupling_matrix, for_each_row
 
 
 class Full(NamedTuple):
@@ -38,15 +38,19 @@ class Full(NamedTuple):
         xp = array_module(weights, edges)
         return pad(xp.asarray(weights)[xp.asarray(edges)[0]], len(self.kinds))
 
-    def multiply(self, weights: Array, blocks: Array, v: Float[Array, "groups incidences"]) -> Array:
-        u = self._received(blocks, v)
-        return self.nodes.spread(self.nodes.total(weights * u)) - u
+    def multiply(self, weights: Array, blocks: Array, v: Float[Array, "groups n"]) -> Array:
+        def one_group(row: Array) -> tuple[Array]:
+            u = self._received(row, v)
+            return (self.nodes.spread(self.nodes.total(weights * u)) - u,)
 
-    def embed(self, weights: Array, blocks: Array, v: Array) -> Float[Array, "groups nodes"]:
-        return self.nodes.total(weights * self._received(blocks, v))
+        return for_each_row(one_group, blocks)
 
-    def _received(self, blocks: Array, v: Array) -> Array:
-        return couple(blocks, self.kinds, self.edges.spread(self.edges.total(v)) - v)
+    def embed(self, weights: Array, row: Array, v: Array) -> Float[Array, " nodes"]:
+        return self.nodes.total(weights * self._received(row, v))
+
+    def _received(self, row: Array, v: Array) -> Array:
+        sent = couple(row, self.kinds, v)
+        return self.edges.spread(self.edges.total(sent)) - sent
 
     @staticmethod
     def assemble(kinds: Kinds, weights: np.ndarray, blocks: np.ndarray) -> sp.sparray:

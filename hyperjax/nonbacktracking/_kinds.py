@@ -1,8 +1,11 @@
 """Edges sorted into kinds, each of one size and with one matrix C. A kind is usually a size."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from itertools import chain
 
+import jax.numpy as jnp
 import numpy as np
 import scipy.sparse as sp
 from jax import lax
@@ -57,10 +60,15 @@ class Kinds:
         others = np.maximum((degrees.T @ degrees).toarray() - np.diag(totals), 0)
         return others / np.where(totals > 0, totals, 1)[:, None] * (self.sizes - 1)
 
+    @property
+    def reduces(self) -> bool:
+        """Whether the reduced form is the smaller."""
+        return 2 * len(self.pairs[0]) < self.matrix.nnz
+
     @cached_property
     def favour_reduced(self) -> bool:
         """It must be smaller, and keep the eigenvalue 1 − k, which it adds, within the bulk."""
-        if 2 * len(self.pairs[0]) >= self.matrix.nnz:
+        if not self.reduces:
             return False
         ones = np.ones((len(self.sizes), 1, 1))
         return self.sizes[-1] - 1 <= bulk_radius(self.branching(np.ones(len(self.of_edge))), ones)
@@ -78,13 +86,23 @@ def bulk_radius(branching: np.ndarray, blocks: np.ndarray) -> float:
     return float(np.exp(np.mean(np.log(rates[-12:])) / 2))  # a mean, since the rates can cycle
 
 
-def couple(
-    blocks: Float[Array, "groups groups kinds"], kinds: Int[Array, " n"], v: Array
-) -> Float[Array, "groups n"]:
-    """Each column of v times the C of its kind."""
-    return reduce(lax.add, [gather(blocks[:, t], kinds) * v[t] for t in range(len(v))])
+def couple(row: Float[Array, "groups kinds"], kinds: Int[Array, " n"], v: Array) -> Array:
+    """One row of the product of each column of v with the C of its kind."""
+    return reduce(
+        lax.add, [gather(entry, kinds) * part for entry, part in zip(row, v, strict=True)]
+    )
+
+
+def for_each_row(compute: Callable[[Array], tuple[Array, ...]], blocks: Array) -> Array:
+    """The first results for all the rows of the C, then any second results, end to end.
+
+    A few rows are written out, which runs faster. A loop over more compiles faster.
+    """
+    if len(blocks) > 3:
+        return jnp.concatenate([part.ravel() for part in lax.map(compute, blocks)])
+    return jnp.concatenate([*chain(*zip(*map(compute, blocks), strict=True))])
 
 
 def coupling_matrix(blocks: np.ndarray, kinds: np.ndarray) -> sp.sparray:
-    """`couple`, assembled."""
+    """`couple`, assembled for all the rows."""
     return sp.block_array([[sp.diags_array(entry[kinds]) for entry in row] for row in blocks])

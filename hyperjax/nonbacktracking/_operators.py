@@ -1,7 +1,7 @@
 """B and J, in either form."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import jax
@@ -13,7 +13,7 @@ from jaxtyping import Array, ArrayLike, Float
 from hyperjax._arrays import array_module, default_float, is_traced, pad, placed, refuse_tracers
 from hyperjax.networks import BySize, Hypergraph
 from hyperjax.nonbacktracking._full import Full
-from hyperjax.nonbacktracking._kinds import Kinds, bulk_radius
+from hyperjax.nonbacktracking._kinds import Kinds, bulk_radius, for_each_row
 from hyperjax.nonbacktracking._reduced import Reduced
 from hyperjax.solvers._operator import Layout, Operator
 
@@ -86,7 +86,9 @@ class Nonbacktracking(Operator):
     grouped: bool = field(metadata={"static": True})
 
     @classmethod
-    def of(cls, h: Hypergraph, kinds: Kinds, blocks: Any, reduced: bool | None) -> "Nonbacktracking":
+    def of(
+        cls, h: Hypergraph, kinds: Kinds, blocks: Any, reduced: bool | None
+    ) -> "Nonbacktracking":
         """`blocks` has a number or a matrix for each kind."""
         layout = Reduced if (kinds.favour_reduced if reduced is None else reduced) else Full
         key = f"{layout.__name__} {id(kinds)}"
@@ -173,4 +175,5 @@ def _table(blocks: Any) -> Array:
 
 
 def _embed(form: Full | Reduced, weighed: Any, blocks: Array, v: Array) -> Array:
-    return form.embed(weighed, blocks, v.reshape(-1, len(form.kinds))).ravel()
+    rows = v.reshape(-1, len(form.kinds))
+    return for_each_row(lambda row: (form.embed(weighed, row, rows),), blocks)

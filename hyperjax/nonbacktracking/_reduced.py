@@ -5,7 +5,6 @@ s = Σ_k C_k b_k       a_k ← D_k s − C_k b_k       b_k ← A_k s − (k−1)
 
 from typing import Any, NamedTuple
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 import scipy.sparse as sp
@@ -15,7 +14,7 @@ from hyperjax._arrays import pad
 from hyperjax.networks._grouping import Grouping
 from hyperjax.networks._kernels import incident_sum
 from hyperjax.networks._tables import Side, make_sides
-from hyperjax.nonbacktracking._kinds import Kinds, couple, coupling_matrix
+from hyperjax.nonbacktracking._kinds import Kinds, couple, coupling_matrix, for_each_row
 
 Weighed = tuple[Float[Array, " edges"], Float[Array, " pairs"]]  # W and D
 
@@ -46,18 +45,18 @@ class Reduced(NamedTuple):
 
     def multiply(self, weighed: Weighed, blocks: Array, v: Float[Array, "rows pairs"]) -> Array:
         (weights, degrees), k = weighed, self.sizes.astype(v.dtype)
-        ca, cb = (couple(blocks, self.kinds, half) for half in jnp.split(v, 2))
-        s = self.nodes.spread(self.nodes.total(cb))
-        totals = jax.lax.map(
-            lambda s: incident_sum(
-                weights * incident_sum(s, self.pairs, self.edges), self.edges, self.pairs
-            ),
-            s,
-        )
-        return jnp.concatenate([degrees * s - cb, totals - degrees * s - (k - 1) * ca - (k - 2) * cb])
 
-    def embed(self, weighed: Weighed, blocks: Array, v: Array) -> Float[Array, "groups nodes"]:
-        return self.nodes.total(couple(blocks, self.kinds, v[len(blocks) :]))
+        def one_group(row: Array) -> tuple[Array, Array]:
+            ca, cb = (couple(row, self.kinds, half) for half in jnp.split(v, 2))
+            s = self.nodes.spread(self.nodes.total(cb))
+            totals = incident_sum(s, self.pairs, self.edges)
+            adjacent = incident_sum(weights * totals, self.edges, self.pairs) - degrees * s
+            return degrees * s - cb, adjacent - (k - 1) * ca - (k - 2) * cb
+
+        return for_each_row(one_group, blocks)
+
+    def embed(self, weighed: Weighed, row: Array, v: Array) -> Float[Array, " nodes"]:
+        return self.nodes.total(couple(row, self.kinds, v[len(row) :]))
 
     @staticmethod
     def assemble(kinds: Kinds, weights: np.ndarray, blocks: np.ndarray) -> sp.sparray:

@@ -5,4 +5,13 @@ from hyperjax.solvers._fixed_point import Solution, fixed_point
 from hyperjax.solvers._operator import Operator
 from hyperjax.solvers._status import ConvergenceError, Status
 
-__all__ = ["ConvergenceError", "Eigenpairs", "Operator", "Solution", "Status", "eigs", "eigsh", "fixed_point"]
+__all__ = [
+    "ConvergenceError",
+    "Eigenpairs",
+    "Operator",
+    "Solution",
+    "Status",
+    "eigs",
+    "eigsh",
+    "fixed_point",
+]

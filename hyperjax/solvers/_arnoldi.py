@@ -5,7 +5,7 @@ from typing import NamedTuple
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jaxtyping import Array, Bool, Float, Inexact, Int, UInt32
+from jaxtyping import Array, Bool, Float, Int, UInt32
 
 from hyperjax._arrays import matmul, when
 from hyperjax.solvers._operator import Padded
@@ -24,54 +24,58 @@ class Decomposition(NamedTuple):
         basis, projected = (jnp.zeros((length + 1, n), dtype) for n in (capacity, length))
         return cls(basis, projected, jnp.asarray(zero), jnp.asarray(True), jnp.asarray(zero))
 
-    def grown(self, matrix: Padded, seed: UInt32[Array, "2"]) -> "Decomposition":
-        """With a full basis, or one of the whole space."""
+    @property
+    def square(self) -> Float[Array, "m m"]:
+        """The matrix within the filled part of the basis."""
+        rows = self.projected[:-1]
+        return jnp.where(self.unused[:, None] | ~jnp.isfinite(rows), 0, rows)
+
+    @property
+    def unused(self) -> Bool[Array, " m"]:
+        return np.arange(len(self.basis) - 1) >= self.filled
+
+    def grown(
+        self, matrix: Padded, power: Array | int, length: Array | int, seed: UInt32[Array, "2"]
+    ) -> "Decomposition":
+        """To this length, or to the whole space. Its A is that power of the matrix."""
         index = np.arange(len(self.basis), dtype=np.int32)
         eps = jnp.finfo(self.basis.dtype).eps
 
         def add(old: Decomposition) -> Decomposition:
+            times = jnp.where(old.fresh, 0, power)
             vector, _ = when(
                 old.fresh,
                 lambda drawn: (_random(matrix, seed, drawn[1], drawn[0].dtype), drawn[1] + 1),
-                (matrix(old.basis[old.filled]), old.products),
+                (
+                    lax.fori_loop(0, times, lambda _, x: matrix(x), old.basis[old.filled]),
+                    old.products,
+                ),
             )
             row = old.filled + ~old.fresh
-            vector, column, length = _orthogonalise(vector, old.basis, index < row)
-            ends = (length <= 4 * eps * jnp.max(abs(column))) | (row >= matrix.size)
-            column = jnp.where(index == row, jnp.where(ends, 0, length), column)
+            vector, column, rest = _orthogonalise(vector, old.basis, index < row)
+            ends = (rest <= 4 * eps * jnp.max(abs(column))) | (row >= matrix.size)
+            column = jnp.where(index == row, rest * ~ends, column)
             return Decomposition(
-                old.basis.at[row].set(vector * jnp.where(ends, 0, 1 / length)),
+                old.basis.at[row].set(jnp.where(ends | ~(rest < np.inf), 0, vector * (1 / rest))),
                 old.projected.at[:, old.filled].set(jnp.where(old.fresh, 0, column)),
                 row,
                 ends,
-                old.products + 1,
+                old.products + jnp.maximum(times, 1),
             )
 
-        full = jnp.minimum(len(self.basis) - 1, matrix.size)
+        full = jnp.minimum(length, matrix.size)
         return lax.while_loop(lambda now: now.filled < full, add, self)
 
     def shrunk(self, rotation: Float[Array, "most+1 m+1"], count: Array) -> "Decomposition":
         """Keep the first `count` rows of `rotation` times the basis, and go on from the next."""
         most = len(rotation) - 1
         kept = jnp.where(np.arange(most)[:, None] < count, rotation[:-1, :-1], 0)
-        projected = matmul(rotation, matmul(self.projected, kept.T))
+        projected = matmul(rotation, matmul(jnp.nan_to_num(self.projected), kept.T))
         return self._replace(
             basis=self.basis.at[: most + 1].set(matmul(rotation, self.basis)),
             projected=jnp.zeros_like(self.projected).at[: most + 1, :most].set(projected),
             filled=count,
         )
-
-    def follow(self, rows: Inexact[Array, "k m+1"], values: Array, start: Array) -> Array:
-        """For left eigenvectors y of these `values`, yᴴV, given its entries up to `start`."""
-        tiny = jnp.finfo(self.basis.dtype).eps * jnp.max(abs(self.projected))
-
-        def extend(j: Array, rows: Array) -> Array:
-            column = self.projected[:, j]
-            entry = (values * rows[:, j] - jnp.sum(rows * column, 1)) / (column[j + 1] + tiny)
-            rows = rows.at[:, j + 1].set(entry)
-            return rows / jnp.maximum(abs(entry) / 1e12, 1)[:, None]
-
-        return lax.fori_loop(start, self.filled, extend, rows)
 
 
 def _orthogonalise(vector: Array, basis: Array, active: Array) -> tuple[Array, Array, Array]:

@@ -12,14 +12,17 @@ from jaxtyping import Array, ArrayLike, Bool, Float, Inexact
 from hyperjax._arrays import concrete, default_float, is_traced, parameter, placed, scalar
 from hyperjax._seeds import seed_words
 from hyperjax.solvers._iteration import Report
-from hyperjax.solvers._krylov import Checks, KrylovSchur
+from hyperjax.solvers._krylov import KrylovSchur
 from hyperjax.solvers._matrices import as_operator
-from hyperjax.solvers._operator import Operator
+from hyperjax.solvers._operator import Operator, Padded
+from hyperjax.solvers._pairs import Checks
 from hyperjax.solvers._perturbation import differentiable
-from hyperjax.solvers._settings import MAX_ITER, check_settings
+from hyperjax.solvers._settings import check_settings
 from hyperjax.solvers._solve import run
 from hyperjax.solvers._status import Outcome, Status
 from hyperjax.solvers._wanted import Wanted
+
+_MAX_ITER = 100_000
 
 
 @jax.tree_util.register_dataclass
@@ -70,7 +73,7 @@ def eigs(
     bulk: ArrayLike | None = None,
     size: int | None = None,
     tol: ArrayLike | None = None,
-    max_iter: ArrayLike = MAX_ITER,
+    max_iter: ArrayLike = _MAX_ITER,
     basis: int | None = None,
     seed: Any = 0,
     throw: bool = True,
@@ -115,7 +118,7 @@ def eigsh(
     bulk: ArrayLike | None = None,
     size: int | None = None,
     tol: ArrayLike | None = None,
-    max_iter: ArrayLike = MAX_ITER,
+    max_iter: ArrayLike = _MAX_ITER,
     basis: int | None = None,
     seed: Any = 0,
     throw: bool = True,
@@ -154,8 +157,10 @@ def _solve(
     dtype, matrix = default_float(), operator._padded()
     if not (isinstance(k, Integral) and 1 <= k <= operator._size):
         raise ValueError(f"k must be a whole number from 1 to {operator._size:,}, but is {k!r}")
+    short = max(2 * k + 2, k + 4)
+    power = _power(matrix, short) if operator._disc else 1
     if basis is None:
-        basis = 2 * k + 4 if operator._disc else max(2 * k + 4, 20)
+        basis = short if power > 1 else max(2 * k + 4, 20)
     if not (isinstance(basis, Integral) and basis >= k + 4):
         raise ValueError(f"basis must be a whole number of at least k + 4, but is {basis!r}")
     if tol is None:
@@ -163,11 +168,18 @@ def _solve(
     tol, max_iter = check_settings(tol, max_iter, dtype)
     wanted = Wanted(sign, scalar(np.nan, dtype) if bulk is None else bulk, tol, int(k))
     length = min(int(basis), matrix.capacity)
-    solver = KrylovSchur(matrix, wanted, max_iter, seed_words(seed), length, (length + int(k)) // 2)
+    solver = KrylovSchur(matrix, wanted, max_iter, seed_words(seed), length, power)
     (values, vectors), checks, report = run(
         solver, differentiable, partial(_explain, wanted.symmetric), throw
     )
     return Eigenpairs(values, placed(operator._layout.trim(vectors).T), checks, report)
+
+
+def _power(matrix: Padded, basis: int) -> int:
+    """It pays only if orthogonalising reads about as much memory as a product does."""
+    if 3 * basis * matrix.capacity < sum(leaf.size for leaf in jax.tree.leaves(matrix)):
+        return 1
+    return 7 if default_float() == np.float64 else 3  # each step of it costs digits
 
 
 def _explain(symmetric: bool, status: Status, checks: Checks, report: Report) -> str:
@@ -175,8 +187,9 @@ def _explain(symmetric: bool, status: Status, checks: Checks, report: Report) ->
     count = f"{np.sum(residuals <= allowed)} of {len(allowed)} eigenpairs"
     if status == Status.MAX_ITER:
         return (
-            f"{count} converged in {int(report.steps):,} products. If the others are crowded, ask "
-            "for fewer, or pass `bulk`; or raise basis or max_iter, or pass throw=False."
+            f"no convergence in {int(report.steps):,} products: {count} are within tol, and others "
+            "may have been missed. If they are crowded, ask for fewer or pass `bulk`. Otherwise "
+            "raise basis or max_iter, or pass throw=False."
         )
     if status == Status.STALLED:
         x64 = ', use jax.config.update("jax_enable_x64", True)' * (allowed.dtype != np.float64)

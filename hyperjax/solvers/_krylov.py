@@ -1,75 +1,63 @@
-"""The Krylov–Schur method (Stewart, 2002), with a search for the copies that it would miss.
+"""The Krylov–Schur method (Stewart, 2002).
 
-A Krylov space holds one vector of each eigenspace. So once the wanted eigenvalues have converged,
-their vectors are locked, and the basis goes on from a random vector v. If a copy of λ remained, with
-unit left eigenvector y, then yᴴv would be about 1/√n, and yᴴ times every later basis vector would
-follow from H alone. The search ends when those numbers have grown far past 1, which they cannot.
+Where the unwanted eigenvalues fill a disc, no polynomial damps them better than a plain power does.
+So the method can run on an odd power of the matrix, and orthogonalise that much less often. A power
+can confuse two eigenvalues, or drown a small one. The final check sees that, and starts again.
 """
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jaxtyping import Array, Bool, Float, Inexact, Int, UInt32
+from jaxtyping import Array, Bool, Int, UInt32
 
-from hyperjax._arrays import matmul, only_if
+from hyperjax._arrays import when
 from hyperjax.solvers._arnoldi import Decomposition
+from hyperjax.solvers._copies import Search
 from hyperjax.solvers._iteration import Report
 from hyperjax.solvers._operator import Padded
+from hyperjax.solvers._pairs import Checks, Pairs, measured
 from hyperjax.solvers._ritz import SAME, Ritz
 from hyperjax.solvers._status import RUNNING, Status
 from hyperjax.solvers._wanted import Wanted
 
-_ODDS = 1e4  # against missing a copy
 # With slots to spare, wait until an eigenvalue 1/16 outside the bulk would have outgrown it.
 _PATIENCE = 16
-
-
-class Search(NamedTuple):
-    """For further copies of the locked eigenvalues."""
-
-    values: Inexact[Array, " k"]
-    growth: Inexact[Array, "k m+1"]  # yᴴV over yᴴv, if there were a copy
-    count: Int[Array, ""]  # of the locked values; −1 before the first search
+_LONG = 50_000  # on vectors longer than this, the small eigenproblem costs next to nothing
 
 
 class State(NamedTuple):
     krylov: Decomposition
+    power: Int[Array, ""]
+    since: Int[Array, ""]  # the step at which that power was taken up
     ritz: Ritz
     search: Search
-    keep: Int[Array, ""]  # how many Schur vectors the next step starts with
-    lock: Bool[Array, ""]  # whether it begins a search
+    keep: Int[Array, ""]  # how many Schur vectors a restart would keep
+    lock: Bool[Array, ""]  # whether the next step drops all else, to go on from a random vector
     status: Int[Array, ""]
+    pairs: Pairs  # these and the checks are filled in at the end
+    checks: Checks
 
     @property
     def steps(self) -> Array:
         return self.krylov.products
 
 
-class Pairs(NamedTuple):
-    values: Inexact[Array, " k"]
-    vectors: Inexact[Array, "k capacity"]
-
-
-class Checks(NamedTuple):
-    residuals: Float[Array, " k"]
-    allowed: Float[Array, " k"]
-
-
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class KrylovSchur:
-    """A solver whose step restarts the basis, fills it, and judges the result."""
+    """A solver whose step restarts the basis if it is full, extends it, and judges the result."""
 
     matrix: Padded
     wanted: Wanted
     max_iter: Int[Array, ""]
     seed: UInt32[Array, "2"]
     length: int = field(metadata={"static": True})  # of the basis
-    keep: int = field(metadata={"static": True})  # how much of it a restart aims to keep
+    power: int = field(metadata={"static": True})  # to begin with
 
     def prepared(self) -> "KrylovSchur":
         return self
@@ -79,111 +67,130 @@ class KrylovSchur:
         dtype = real if self.wanted.symmetric else jnp.result_type(real, 1j)
         return State(
             Decomposition.empty(m, self.matrix.capacity, real),
+            jnp.int32(self.power),
+            jnp.int32(0),
             Ritz(jnp.zeros(m, dtype), jnp.zeros((m, m), real), jnp.zeros((), real)),
-            Search(jnp.zeros(k, dtype), jnp.zeros((k, m + 1), dtype), jnp.int32(-1)),
+            Search.of(jnp.zeros(k, dtype), jnp.int32(-1), jnp.int32(0), m),
             jnp.int32(0),
             jnp.asarray(False),
             jnp.int32(RUNNING),
+            Pairs(jnp.zeros(k, dtype), jnp.zeros((k, self.matrix.capacity), dtype)),
+            Checks(jnp.zeros(k, real), jnp.zeros(k, real)),
         )
 
     def step(self, state: State) -> State:
-        krylov, search = self._restart(state)
-        krylov = krylov.grown(self.matrix, self.seed)
-        search = search._replace(growth=krylov.follow(search.growth, search.values, state.keep))
-        return self._judge(krylov, Ritz.of(krylov, self.wanted, state.ritz.norm), search)
+        state = when(state.lock | (state.krylov.filled == self.length), self._restart, state)
+        begun = state.krylov.filled
+        length = jnp.minimum(begun + self._stride, self.length)
+        krylov = state.krylov.grown(self.matrix, state.power, length, self.seed)
+        state = self._judge(
+            state._replace(krylov=krylov, search=state.search.extended(krylov, begun))
+        )
+        return when(state.status != RUNNING, self._check, state)
 
     def result(self, state: State) -> tuple[Checks, Pairs, Checks, Report]:
-        """The residuals are measured, so rounding errors in the decomposition cannot hide."""
-        values, coordinates = state.ritz.pairs(state.krylov, self.wanted)
-        order = jnp.argsort(-self.wanted.height(values))
-        values, coordinates = values[order], jnp.pad(coordinates[order], [(0, 0), (0, 1)])
-        vectors, residuals = lax.map(
-            lambda slot: self._vector(state.krylov.basis, *slot), (values, coordinates)
-        )
-        checks = Checks(residuals, self.wanted.residual(values, state.ritz.norm, SAME))
-        failed = self.wanted.matters(values) & ~(residuals <= checks.allowed)
-        stalled = (state.status == Status.CONVERGED) & jnp.any(failed)
-        error = jnp.max(jnp.where(self.wanted.matters(values), residuals / checks.allowed, 0))
-        status = jnp.where(stalled, Status.STALLED, state.status)
-        report = Report(status=status, steps=state.steps, error=error * self.wanted.tol)
-        return checks, Pairs(values, vectors), checks, report
+        error = jnp.max(state.checks.residuals / abs(state.pairs.values))
+        return state.checks, state.pairs, state.checks, Report(state.status, state.steps, error)
+
+    @property
+    def _keep(self) -> int:
+        return (self.length + self.wanted.count - 1) // 2
 
     @property
     def _most(self) -> int:
-        return min(self.keep + 2, self.length - 1)
+        return min(self._keep + 2, self.length - 1)
 
-    def _restart(self, state: State) -> tuple[Decomposition, Search]:
+    @property
+    def _stride(self) -> int:
+        """How many new vectors it takes to be worth judging them."""
+        return 1 + self.length // 8 if self.matrix.capacity > _LONG else self.length
+
+    def _restart(self, state: State) -> State:
         rows, index = np.arange(self._most + 1)[:, None], np.arange(self.length + 1)
         schur = jnp.pad(state.ritz.schur.T[: self._most + 1], [(0, 0), (0, 1)])
         onward = (rows == state.keep) & (index == self.length) & ~state.lock
         rotation = jnp.where(rows < state.keep, schur, onward)
         krylov = state.krylov.shrunk(rotation, state.keep)
-        growth = matmul(state.search.growth, rotation.T)
-        growth = jnp.pad(growth, [(0, 0), (0, self.length - self._most)])
-        return (
-            krylov._replace(fresh=krylov.fresh | state.lock),
-            state.search._replace(growth=jnp.where(state.lock, index == state.keep, growth)),
+        search = jax.tree.map(
+            partial(jnp.where, state.lock), state.search, state.search.rotated(rotation)
+        )
+        return state._replace(
+            krylov=krylov._replace(fresh=krylov.fresh | state.lock), search=search
         )
 
-    def _judge(self, krylov: Decomposition, ritz: Ritz, search: Search) -> State:
-        wanted, cuts = self.wanted, np.arange(self.length + 1, dtype=np.int32)
-        values = ritz.values[: wanted.count]
+    def _judge(self, state: State) -> State:
+        krylov, search, wanted = state.krylov, state.search, self.wanted.raised(state.power)
+        ritz = Ritz.of(krylov, wanted, state.ritz.norm)
+        values, cuts = ritz.values[: wanted.count], np.arange(self.length + 1, dtype=np.int32)
         needed = wanted.matters(values)
         count = jnp.sum(needed, dtype=np.int32)
         goal = jnp.min(jnp.where(needed, wanted.residual(values, ritz.norm, 2), jnp.inf)) / 2
+        if self.power > 1:  # an eigenvalue's power can be nearer to the others' than it is itself
+            rest = jnp.fmax(abs(ritz.values[count]), wanted.bulk) / abs(ritz.values[count - 1])
+            goal *= jnp.where(state.power > 1, jnp.fmax(1 - rest, 0.02), 1)
 
         leaks, residuals = ritz.errors(krylov)
         noise = SAME / 10 * jnp.finfo(goal.dtype).eps * ritz.norm
-        closed = (leaks <= jnp.clip(goal / 10, noise, 100 * noise)) & (cuts <= self._most)
+        closed = leaks <= jnp.clip(goal / 10, noise, 100 * noise)
+        closed &= cuts <= jnp.minimum(self._most, krylov.filled)
         lockable = closed & (cuts >= count) & (residuals <= goal)
-        root = jnp.sqrt(self.matrix.size.astype(goal.dtype))
-        waited = (count == wanted.count) | (krylov.products >= _PATIENCE * jnp.log(10 * root))
-        settled = jnp.any(lockable) & waited
+        size = self.matrix.size.astype(goal.dtype)
+        waited = (count == wanted.count) | (
+            state.steps - state.since >= _PATIENCE * jnp.log(10 * jnp.sqrt(size))
+        )
+        settled = jnp.any(lockable) & waited & (krylov.filled >= wanted.count)
 
         # A copy of the last one in the slots would change nothing.
         close = 4 * wanted.residual(values, ritz.norm, SAME)
-        heights = values * wanted.sign if wanted.sign is not None else abs(values)
+        heights = abs(values) if wanted.sign is None else wanted.sign * values
         suspects = needed & ((heights > heights[-1] + close) | (count < wanted.count))
         same = (search.count == count) & jnp.all(~needed | (abs(values - search.values) <= close))
-        cleared = same & (jnp.max(abs(search.growth), 1) > _ODDS * root)
-        done = (settled & jnp.all(cleared | ~suspects)) | (self.matrix.size <= self.length)
+        done = settled & jnp.all(~suspects | (same & search.cleared(size)))
+        done |= krylov.filled == self.matrix.size
         lock = settled & ~same
 
-        distance = abs(cuts - self.keep - 0.1) + self.length * (cuts < count)
-        keep = jnp.where(
-            lock, jnp.argmax(lockable), jnp.argmin(jnp.where(closed, distance, jnp.inf))
-        )
+        distance = abs(cuts - self._keep + 0.1) + self.length * (cuts < count)
+        nearest = jnp.argmin(jnp.where(closed, distance, jnp.inf))
+        keep = jnp.where(lock, jnp.argmax(lockable), nearest).astype(np.int32)
         status = jnp.select(
-            [~jnp.isfinite(ritz.norm), done, krylov.products >= self.max_iter],
+            [~jnp.isfinite(ritz.norm), done, state.steps >= self.max_iter],
             [Status.NOT_FINITE, Status.CONVERGED, Status.MAX_ITER],
             RUNNING,
         )
-        search = search._replace(
-            values=jnp.where(lock, values, search.values),
-            count=jnp.where(lock, count, search.count),
+        begun = Search.of(values, count, keep, self.length)
+        search = jax.tree.map(partial(jnp.where, lock), begun, search)
+        return state._replace(
+            ritz=ritz, search=search, keep=keep, lock=lock, status=status.astype(np.int32)
         )
-        return State(krylov, ritz, search, keep.astype(np.int32), lock, status.astype(np.int32))
 
-    def _vector(self, basis: Array, value: Array, coordinates: Array) -> tuple[Array, Array]:
-        """An eigenvector and its residual. Its first large entry is real and positive."""
-        if self.wanted.symmetric:
-            vector = matmul(coordinates, basis)
-            image = self.matrix(vector)
-        else:
-            coordinates *= jnp.sign(coordinates[jnp.argmax(abs(coordinates))]).conj()
-            real = matmul(coordinates.real, basis)
-
-            def imaginary_parts() -> tuple[Array, Array]:
-                return (part := matmul(coordinates.imag, basis)), self.matrix(part)
-
-            parts = only_if(value.imag != 0, imaginary_parts, (jnp.zeros_like(real),) * 2)
-            vector, image = map(lax.complex, (real, self.matrix(real)), parts)
-        length = jnp.linalg.norm(vector)
-        residual = jnp.linalg.norm(image - value * vector) / length
-        return vector * (jnp.sign(vector[anchor(vector)]).conj() / length), residual
-
-
-def anchor(vector: Array) -> Array:
-    """The first entry that is about the largest, so that rounding does not choose among equals."""
-    squares = (vector * vector.conj()).real
-    return jnp.argmax(squares >= 0.99 * jnp.max(squares))
+    def _check(self, state: State) -> State:
+        """The residuals are measured, so that errors in the decomposition cannot hide."""
+        raised, norm = self.wanted.raised(state.power), state.ritz.norm
+        estimates, coordinates = state.ritz.pairs(state.krylov, raised)
+        order = jnp.argsort(-raised.height(estimates))
+        estimates, coordinates = estimates[order], jnp.pad(coordinates[order], [(0, 0), (0, 1)])
+        needed, root = raised.matters(estimates), 1 / state.power.astype(norm.dtype)
+        moduli = jnp.where(needed, jnp.nan, abs(estimates) ** root)
+        pairs, residuals = lax.map(
+            lambda slot: measured(self.matrix, state.krylov.basis, *slot),
+            (estimates, moduli, coordinates),
+        )
+        allowed = self.wanted.residual(pairs.values, norm**root, SAME)
+        failed = jnp.any(needed & ~(residuals <= allowed))
+        drowned = ~jnp.all(needed) & (SAME * jnp.finfo(norm.dtype).eps * norm > raised.bulk)
+        again = (state.power > 1) & (failed | drowned | (state.status == Status.NOT_FINITE))
+        again &= state.status != Status.MAX_ITER
+        status = jnp.where(
+            (state.status == Status.CONVERGED) & failed, Status.STALLED, state.status
+        )
+        return state._replace(
+            power=jnp.ones_like(state.power),
+            since=state.steps,
+            ritz=state.ritz._replace(norm=jnp.zeros_like(norm)),
+            search=state.search._replace(count=jnp.int32(-1)),
+            keep=jnp.int32(0),
+            lock=jnp.asarray(True),
+            status=jnp.where(again, RUNNING, status),
+            pairs=pairs,
+            checks=Checks(residuals, allowed),
+        )

@@ -17,8 +17,9 @@ from jaxtyping import Array
 
 from hyperjax._arrays import matmul
 from hyperjax.solvers._implicit import moving_leaves, with_leaves
-from hyperjax.solvers._krylov import Checks, KrylovSchur, Pairs, anchor
+from hyperjax.solvers._krylov import KrylovSchur
 from hyperjax.solvers._operator import on_rows
+from hyperjax.solvers._pairs import Checks, Pairs, anchor
 
 Linear = Callable[[Array], Array]
 _RESTART = 30

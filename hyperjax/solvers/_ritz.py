@@ -26,8 +26,7 @@ class Ritz(NamedTuple):
     @classmethod
     def of(cls, krylov: Decomposition, wanted: Wanted, norm: Array) -> "Ritz":
         norm = jnp.maximum(norm, jnp.max(jnp.sum(abs(krylov.projected), 0)))
-        small = jnp.nan_to_num(krylov.projected[:-1], posinf=0, neginf=0)
-        unused = np.arange(len(small)) >= krylov.filled
+        small, unused = krylov.square, krylov.unused
         if wanted.sign is not None:
             small += jnp.diag(jnp.where(unused, -2 * wanted.sign * _or_one(norm), 0))
             values, vectors = jnp.linalg.eigh(-wanted.sign * small, "L", symmetrize_input=False)
@@ -44,10 +43,10 @@ class Ritz(NamedTuple):
 
         The first is the part that lies within the basis, and the second that along its last vector.
         """
-        images = matmul(krylov.projected, self.schur)
-        inner = lax.cummax(abs(matmul(self.schur.T, images[:-1])), 1)
+        inner = lax.cummax(abs(matmul(self.schur.T, matmul(krylov.square, self.schur))), 1)
         leaks = jnp.max(jnp.tril(inner, -1), 0)
-        outer = jnp.sqrt(jnp.cumsum((images[-1] / _or_one(self.norm)) ** 2)) * self.norm
+        last = matmul(krylov.projected[krylov.filled], self.schur) / _or_one(self.norm)
+        outer = jnp.sqrt(jnp.cumsum(last**2)) * self.norm
         return jnp.pad(leaks, (1, 0)), jnp.pad(outer, (1, 0))
 
     def pairs(self, krylov: Decomposition, wanted: Wanted) -> tuple[Array, Array]:
@@ -60,8 +59,7 @@ class Ritz(NamedTuple):
         # Null vectors of H − λ. Copies of an eigenvalue take different ones, where there are enough.
         copies = abs(values[:, None] - values) <= close / 4
         first, rank = jnp.argmax(copies, 1), jnp.sum(jnp.tril(copies, -1), 1)
-        unused = np.arange(len(self.values)) >= krylov.filled
-        small = jnp.nan_to_num(krylov.projected[:-1]) + jnp.diag(unused * 4 * _or_one(self.norm))
+        small = krylov.square + jnp.diag(krylov.unused * 4 * _or_one(self.norm))
         _, lengths, rows = jnp.linalg.svd(small - values[first, None, None] * jnp.eye(len(small)))
         slots = np.arange(len(values))
         return values, rows[slots, jnp.where(lengths[slots, ~rank] <= close, ~rank, -1)].conj()

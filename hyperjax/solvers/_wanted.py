@@ -1,6 +1,6 @@
 """Which eigenvalues a solve is after, and how well it must know them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import jax
 import jax.numpy as jnp
@@ -21,6 +21,10 @@ class Wanted:
     @property
     def symmetric(self) -> bool:
         return self.sign is not None
+
+    def raised(self, power: Array | int) -> "Wanted":
+        """The same, among the eigenvalues of an odd power of the matrix."""
+        return replace(self, bulk=self.bulk**power)
 
     def height(self, values: Array) -> Array:
         """Results come from the highest down."""

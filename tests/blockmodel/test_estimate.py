@@ -58,7 +58,9 @@ def test_many_groups_and_huge_edges():
     h = hj.Hypergraph.from_edges(*zip(*edges, strict=True), nodes=range(200))
     codes, matrix = np.arange(200) % 50, h.incidence_matrix().tocsc()
     before = matrix.copy()
-    sizes, shares = pair_shares(matrix, h.edge_weights, codes[matrix.indices], 50)
+    sizes, shares = pair_shares(
+        matrix, h.edge_weights, codes[matrix.indices], 50, np.asarray(h.sizes)
+    )
     assert sizes.tolist() == [2, 9, 150]
     close(shares, list(listed_shares(edges, codes, 50).values()))
     assert np.array_equal(before.indptr, matrix.indptr)

@@ -1,0 +1,107 @@
+"""The part of a hypergraph that a spectrum can speak for."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import scipy.sparse as sp
+
+from hyperjax.networks import Hypergraph, Names
+from hyperjax.networks._components import host_components
+from hyperjax.networks._duplicates import first_copies
+from hyperjax.nonbacktracking._kinds import Kinds, bulk_radius
+
+_FAR = 6  # times the median, for a hub or a giant edge
+_SMALL = 0.1  # of the largest component
+
+
+@dataclass(frozen=True, eq=False)
+class Core:
+    """Without hubs, giant edges, small components and repeats, which all add false outliers.
+
+    Its edges have weight 1. Their true weights put them in up to three classes, and each size and
+    class is a kind with a coupling of its own, so that weights count as far as they are informative.
+    """
+
+    network: Hypergraph  # with every node
+    kinds: Kinds
+    classes: np.ndarray  # of each kind, by weight
+    weights: np.ndarray  # each kind's mean
+
+    @classmethod
+    def of(cls, h: Hypergraph) -> "Core | None":
+        """None if no edge is left."""
+        matrix, weights = _distinct(h._matrix, np.asarray(h.edge_weights, float))
+        if matrix.nnz:
+            hubs, giants = _far(matrix.sum(1)), _far(np.diff(matrix.indptr))
+            if hubs.any() or giants.any():
+                matrix = sp.csc_array(matrix.multiply(~hubs[:, None]))
+                matrix.eliminate_zeros()
+                matrix, weights = _distinct(matrix, weights * ~giants)
+        if matrix.nnz == 0:
+            return None
+        components = host_components(matrix)
+        counts = np.bincount(components)
+        kept = counts[components[matrix.indices[matrix.indptr[:-1]]]] >= _SMALL * counts.max()
+        matrix, weights = matrix[:, kept], weights[kept]
+
+        classes = thirds(weights, np.diff(matrix.indptr))
+        nodes, edges = (Names(np.arange(count)) for count in matrix.shape)
+        kinds = Kinds.of(matrix, classes)
+        means = [
+            np.bincount(kinds.of_edge, each) / np.bincount(kinds.of_edge)
+            for each in (classes, weights)
+        ]
+        return cls(Hypergraph._from_matrix(matrix, nodes, edges, None, None), kinds, *means)
+
+    @cached_property
+    def degrees(self) -> np.ndarray:
+        return np.bincount(self.kinds.matrix.indices, minlength=self.network.num_nodes)
+
+    @cached_property
+    def inside(self) -> np.ndarray:
+        return np.flatnonzero(self.degrees)
+
+    @cached_property
+    def incidences(self) -> np.ndarray:
+        """Of each kind."""
+        return np.bincount(self.kinds.of_edge) * self.kinds.sizes
+
+    @cached_property
+    def branching(self) -> np.ndarray:
+        return self.kinds.branching(np.ones(self.network.num_edges))
+
+    @cached_property
+    def steps(self) -> np.ndarray:
+        """(k − 1) c_k: the mean number of ways on by each kind."""
+        return self.incidences @ self.branching / self.incidences.sum()
+
+    def radius(self, couplings: np.ndarray) -> float:
+        """Of the bulk of J, with a number for each kind's C."""
+        return bulk_radius(self.branching, couplings[:, None, None])
+
+
+def thirds(values: np.ndarray, amounts: np.ndarray) -> np.ndarray:
+    """Up to three classes of neighbouring values, with about equal total amounts."""
+    distinct, codes = np.unique(values, return_inverse=True)
+    if len(distinct) <= 3:
+        return codes
+    shares = np.bincount(codes, amounts) / amounts.sum()
+    return np.unique((3 * (np.cumsum(shares) - shares / 2)).astype(int), return_inverse=True)[1][
+        codes
+    ]
+
+
+def _distinct(matrix: sp.csc_array, weights: np.ndarray) -> tuple[sp.csc_array, np.ndarray]:
+    """One edge for each set of two or more members that has weight, and that weight."""
+    kept = (weights > 0) & (np.diff(matrix.indptr) > 1)
+    if not kept.any():
+        return matrix[:, kept], weights[kept]
+    matrix = matrix[:, kept]
+    totals = np.bincount(first_copies(matrix), weights[kept], kept.sum())
+    return matrix[:, totals > 0], totals[totals > 0]
+
+
+def _far(counts: np.ndarray) -> np.ndarray:
+    """Which degrees, or sizes, are far above that of the median incidence."""
+    return counts > _FAR * np.quantile(counts, 0.5, weights=counts, method="inverted_cdf")

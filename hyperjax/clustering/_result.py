@@ -1,0 +1,107 @@
+"""The groups that a clustering returns."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from hyperjax.blockmodel import Blockmodel, estimate
+from hyperjax.networks import Hypergraph, Names
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Clustering:
+    """A group for every node. If no structure was found, `detected` is false and there is one group.
+
+    Attributes:
+        labels: In the order of `node_names`. Groups are numbered from 0, the largest first.
+        placed: False for the nodes that nothing links to a group, which are put in group 0.
+        strengths: For each eigenvalue that was used, how many times the bulk's radius it is.
+        network: The hypergraph.
+
+    `result[name]` is one node's group.
+
+    >>> import hyperjax as hj
+    >>> cliques = [[i, j] for i in range(13) for j in range(i) if (i < 7) == (j < 7)]
+    >>> result = hj.clustering.bethe_hessian(hj.Hypergraph.from_edges([*cliques, [0, 12]]))
+    >>> result
+    Clustering of 13 nodes into 2 groups
+      sizes: 7, 6
+      from 1 eigenvalue, at ... times the bulk's radius
+    >>> result[12]
+    1
+    """
+
+    labels: np.ndarray
+    placed: np.ndarray
+    strengths: np.ndarray
+    network: Hypergraph
+
+    @classmethod
+    def of(cls, h: Hypergraph, labels: np.ndarray, strengths: np.ndarray) -> "Clustering":
+        """From groups in any order, with −1 for no group."""
+        placed = labels >= 0
+        _, first, codes, counts = np.unique(labels[placed], True, True, True)
+        ordered = np.zeros(len(labels), np.int32)
+        ordered[placed] = np.argsort(np.lexsort((first, -counts)))[codes]
+        return cls(ordered, placed, strengths, h)
+
+    @property
+    def node_names(self) -> Names:
+        return self.network.node_names
+
+    @property
+    def num_groups(self) -> int:
+        return int(self.labels.max()) + 1
+
+    @property
+    def detected(self) -> bool:
+        return self.num_groups > 1
+
+    @property
+    def probabilities(self) -> np.ndarray:
+        """A row for each node: 1 for its group, or the groups' shares if it was not placed."""
+        certain = np.eye(self.num_groups)[self.labels]
+        return np.where(self.placed[:, None], certain, certain[self.placed].mean(0))
+
+    @cached_property
+    def model(self) -> Blockmodel:
+        """The degree-corrected pairwise blockmodel that these labels imply."""
+        return estimate(self.network, self.labels)
+
+    def __getitem__(self, node: Hashable) -> int:
+        return int(self.labels[self.node_names.position(node, "node")])
+
+    def __iter__(self) -> Iterator[Any]:
+        # Python would otherwise iterate by looking up the nodes 0, 1, 2, ...
+        raise TypeError("a Clustering is not iterable: use .labels or .to_frame()")
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Each node's `label`, and whether it was `placed`, indexed by name."""
+        import pandas as pd
+
+        columns = {"label": self.labels, "placed": self.placed}
+        return pd.DataFrame(columns, self.node_names.to_index("node"))
+
+    def __repr__(self) -> str:
+        title = f"Clustering of {len(self.labels):,} nodes"
+        if not self.detected:
+            return f"{title}: no structure was detected, so they are all in one group"
+        sizes = [f"{count:,}" for count in np.bincount(self.labels)]
+        count, ends = len(self.strengths), sorted({self.strengths.min(), self.strengths.max()})
+        lines = [
+            f"{title} into {self.num_groups} groups",
+            f"sizes: {', '.join(sizes[:12])}{', ...' * (len(sizes) > 12)}",
+            f"from {count} eigenvalue{'s' * (count > 1)}, at "
+            f"{' to '.join(f'{end:.3g}' for end in ends)} times the bulk's radius",
+        ]
+        if unplaced := np.sum(~self.placed):
+            lines.append(
+                f"not linked to any group, and so put in group 0: {unplaced:,} of the nodes"
+            )
+        return "\n  ".join(lines)

@@ -1,0 +1,109 @@
+"""The loop that the spectral methods share: eigenpairs, embedding, k-means, new couplings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from hyperjax.clustering import _couplings
+from hyperjax.clustering._core import Core
+from hyperjax.clustering._centres import Centres
+from hyperjax.clustering._outliers import Finder, Outliers
+from hyperjax.clustering._signals import Signals
+
+_MOST_ROUNDS = 5
+_MOST_SLOTS = 64  # unless the groups need more
+
+
+@dataclass
+class Search:
+    core: Core
+    find: Finder
+    num_groups: int | None
+    learn: bool
+    rng: np.random.Generator
+    # An eigenvector on fewer nodes than this is a knot, such as a clique that hangs on the rest.
+    least_spread: float = field(init=False)
+    found: dict[bytes, Outliers] = field(default_factory=dict)
+
+    def run(self, starts: Sequence[np.ndarray]) -> Signals:
+        """Knots are structure too, but they count only if there is too little else."""
+        self.least_spread = len(self.core.inside) / (10 * (self.num_groups or 10))
+        signals = self._try(starts)
+        knots = [self._knots(self.found.get(start.tobytes())) for start in starts]
+        missing = self._wanted - signals.count if self.num_groups else signals.count == 0
+        if missing <= 0 or not any(map(len, knots)):
+            return signals
+        widest = max(range(len(starts)), key=lambda k: knots[k].max(initial=0))
+        self.least_spread = np.sort(knots[widest])[-2 * missing :][0] / 2
+        return self._try([starts[widest], *starts[:widest], *starts[widest + 1 :]])
+
+    @property
+    def _wanted(self) -> int:
+        return (self.num_groups or _MOST_SLOTS) - 1
+
+    @property
+    def _most(self) -> int:
+        """In real data, a split within one group can be stronger than that between two others."""
+        return 2 * self._wanted if self.num_groups else self._wanted
+
+    @property
+    def _margin(self) -> float:
+        """Random hypergraphs have real eigenvalues up to about this far outside the bulk."""
+        return min(1.9 * len(self.core.inside) ** (-1 / 3), 0.4)
+
+    def _try(self, starts: Sequence[np.ndarray]) -> Signals:
+        """One after another, until there are signals enough, or too many knots to see past."""
+        total = Signals.none(self.core)
+        for couplings in starts:
+            signals = self._signals(couplings)
+            if total.joined(signals).count > total.count:
+                signals = self._refined(signals, couplings) if self.learn else signals
+                total = total.joined(signals.take(signals.strengths > 1 + self._margin))
+            if total.count >= self._wanted or self.found[couplings.tobytes()].more:
+                break
+        return total.take(slice(self._most))
+
+    def _refined(self, signals: Signals, couplings: np.ndarray) -> Signals:
+        """Each edge is judged by the labels that its members would have without it.
+
+        Labels that it had helped to choose would only confirm the couplings that were used.
+        """
+        used = [couplings]
+        for _ in range(_MOST_ROUNDS):
+            signals = signals.take(slice(self._most))
+            num_groups = min(signals.count, self._wanted) + 1
+            labels = Centres(self.core, signals, num_groups, self.rng).of_incidences()
+            new = _couplings.estimated(self.core, labels, num_groups)
+            # Near the threshold every part of the SNR counts, and far above it little does.
+            settled = max(1 - 0.001 * signals.strengths.min() ** 3, 0.95)
+            if all(max(_couplings.cosine(self.core, a, b) for b in used) > settled for a in new):
+                break
+            better = Signals.none(self.core)
+            for each in new:
+                better = better.joined(self._signals(each))
+            if better.count == 0:
+                break
+            signals, used = better, new
+        return signals
+
+    def _signals(self, couplings: np.ndarray) -> Signals:
+        key = couplings.tobytes()
+        # Few values of `slots`, since each compiles a program.
+        slots = 4 * -(-(self.num_groups or 6) // 2)
+        while key not in self.found:
+            seed = self.rng.integers(2**31)
+            outliers = self.find(self.core, couplings, slots, 1 + self._margin / 3, seed)
+            enough = np.sum(outliers.spreads >= self.least_spread) > self._wanted
+            if enough or not outliers.more or slots >= _MOST_SLOTS:
+                self.found[key] = outliers
+            slots = min(4 * slots, _MOST_SLOTS)
+        outliers = self.found[key]
+        return Signals.of(self.core, outliers, outliers.spreads >= self.least_spread)
+
+    def _knots(self, outliers: Outliers | None) -> np.ndarray:
+        """The spreads of those that stand out from the bulk."""
+        if outliers is None:
+            return np.zeros(0)
+        spreads = outliers.spreads[abs(outliers.strengths) > 1 + self._margin]
+        return spreads[spreads < self.least_spread]

@@ -1,0 +1,84 @@
+"""The three spectral clusterings."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from hyperjax._arrays import is_traced
+from hyperjax._seeds import generator
+from hyperjax.clustering import _couplings
+from hyperjax.clustering._core import Core
+from hyperjax.clustering._labels import labels_for
+from hyperjax.clustering._outliers import Finder, of_hessian, of_jacobian
+from hyperjax.clustering._result import Clustering
+from hyperjax.clustering._search import Search
+from hyperjax.networks import Hypergraph
+
+
+def nb_spectral(h: Hypergraph, num_groups: int, *, seed: Any = 0) -> Clustering:
+    """Cluster by the real eigenvalues of B outside its bulk (Chodrow, Eikmeier and Haddock, 2023).
+
+    It counts all sizes alike, so it is blind where they pull in opposite directions.
+
+    >>> import hyperjax as hj
+    >>> h, _ = hj.blockmodel.planted({2: 5, 3: 5}, {2: 0.2, 3: 0.55}).sample(600)
+    >>> hj.clustering.nb_spectral(h, 2)
+    Clustering of 600 nodes: no structure was detected, so they are all in one group
+    """
+    return _cluster(h, _checked(h, num_groups), of_jacobian, seed, learn=False)
+
+
+def bp_spectral(h: Hypergraph, num_groups: int, *, seed: Any = 0) -> Clustering:
+    """Cluster by the real eigenvalues of J outside its bulk (Chodrow, Eikmeier and Haddock, 2023).
+
+    It guesses the C_k, trying each size's sign, and then repeats: eigenpairs, embedding, k-means,
+    and new C_k from the labels. On the blockmodel it works down to the threshold, SNR = 1.
+
+    >>> import hyperjax as hj
+    >>> h, _ = hj.blockmodel.planted({2: 5, 3: 5}, {2: 0.2, 3: 0.55}).sample(600)
+    >>> hj.clustering.bp_spectral(h, 2).detected
+    True
+    """
+    return _cluster(h, _checked(h, num_groups), of_jacobian, seed, learn=True)
+
+
+def bethe_hessian(h: Hypergraph, num_groups: int | None = None, *, seed: Any = 0) -> Clustering:
+    """Cluster by the negative eigenvalues of the Bethe Hessian (Saade, Krzakala and Zdeborová, 2014).
+
+    It learns the t_k as `bp_spectral` learns the C_k. Without `num_groups`, there is one group more
+    than there are informative eigenvalues, and at most 64.
+
+    >>> import hyperjax as hj
+    >>> h, _ = hj.blockmodel.planted({2: 5, 3: 5}, {2: 0.8, 3: 0.6}, 3).sample(600)
+    >>> hj.clustering.bethe_hessian(h).num_groups
+    3
+    """
+    Hypergraph._require(h)
+    count = None if num_groups is None else _checked(h, num_groups)
+    return _cluster(h, count, of_hessian, seed, learn=True)
+
+
+def _checked(h: Hypergraph, num_groups: Any) -> int:
+    Hypergraph._require(h)
+    if not (isinstance(num_groups, Integral) and 1 <= num_groups <= h.num_nodes):
+        raise ValueError(
+            f"num_groups must be a whole number from 1 to {h.num_nodes:,}, but is {num_groups!r}"
+        )
+    return int(num_groups)
+
+
+def _cluster(
+    h: Hypergraph, num_groups: int | None, find: Finder, seed: Any, learn: bool
+) -> Clustering:
+    if is_traced(h):
+        raise TypeError("clustering runs on the host, so call it outside jit, grad and vmap")
+    h._valid_edge_weights()
+    rng, core = generator(seed), h._of_weights("core", lambda: Core.of(h))
+    if core is not None and num_groups != 1:
+        starts = _couplings.starts(core, find is of_hessian) if learn else [_couplings.plain(core)]
+        signals = Search(core, find, num_groups, learn, rng).run(list(starts))
+        if signals.count:
+            labels = labels_for(h, core, signals, num_groups or signals.count + 1, rng)
+            return Clustering.of(h, labels, signals.strengths)
+    return Clustering.of(h, np.zeros(h.num_nodes, int), np.zeros(0))
