@@ -47,6 +47,11 @@ def load(name: str) -> hj.Hypergraph:
     return hj.read_hypergraph(FOLDER / name / f"hyperedges-{name}.txt")
 
 
+def labels(name: str, h: hj.Hypergraph) -> np.ndarray:
+    """The published group of each node."""
+    return np.loadtxt(FOLDER / name / f"node-labels-{name}.txt", int)[np.asarray(h.node_names) - 1]
+
+
 def random_columns(
     num_nodes: int, num_edges: int, skew: float, seed: int = 0
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -1,8 +1,13 @@
 """The suite runs in JAX's default precision: float32, or float64 under JAX_ENABLE_X64=1."""
 
+import os
+
 import jax
 import pytest
 from hypothesis import settings
+
+# Nearly all of the suite's time is compilation, and its inputs are too small to repay optimising.
+os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=0")
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")

@@ -3,6 +3,7 @@
 import jax
 import numpy as np
 from hypothesis import strategies as st
+from scipy.optimize import linear_sum_assignment
 
 import hyperjax as hj
 from benchmarks import baselines
@@ -49,6 +50,13 @@ def assert_scores(result, nodes, others=None):
     assert distance(result.nodes, np.divide(nodes, np.sum(nodes))) <= promised()
     if others is not None:
         assert distance(others_of(result), np.divide(others, np.sum(others))) <= promised()
+
+
+def assert_same_values(first, second, tolerance):
+    """In any order."""
+    distances = abs(np.asarray(first)[:, None] - second)
+    assert len(first) == len(second)
+    assert distances[linear_sum_assignment(distances)].max() <= tolerance
 
 
 def random_edges(num_nodes, num_edges, seed=0, sizes=(2, 4)):

@@ -12,7 +12,8 @@ from hyperjax.clustering._outliers import Finder, Outliers
 from hyperjax.clustering._signals import Signals
 
 _MOST_ROUNDS = 5
-_MOST_SLOTS = 64  # unless the groups need more
+_MOST_GROUPS = 64  # that it will count
+_MOST_KNOTS = 32  # that it will look past
 
 
 @dataclass
@@ -40,7 +41,7 @@ class Search:
 
     @property
     def _wanted(self) -> int:
-        return (self.num_groups or _MOST_SLOTS) - 1
+        return (self.num_groups or _MOST_GROUPS) - 1
 
     @property
     def _most(self) -> int:
@@ -91,13 +92,14 @@ class Search:
         key = couplings.tobytes()
         # Few values of `slots`, since each compiles a program.
         slots = 4 * -(-(self.num_groups or 6) // 2)
+        most = _MOST_KNOTS if self.num_groups else _MOST_GROUPS
         while key not in self.found:
             seed = self.rng.integers(2**31)
             outliers = self.find(self.core, couplings, slots, 1 + self._margin / 3, seed)
             enough = np.sum(outliers.spreads >= self.least_spread) > self._wanted
-            if enough or not outliers.more or slots >= _MOST_SLOTS:
+            if enough or not outliers.more or 2 * slots > most:
                 self.found[key] = outliers
-            slots = min(4 * slots, _MOST_SLOTS)
+            slots = most
         outliers = self.found[key]
         return Signals.of(self.core, outliers, outliers.spreads >= self.least_spread)
 

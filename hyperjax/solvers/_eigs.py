@@ -1,7 +1,6 @@
 """A few eigenpairs of a large matrix."""
 
 from dataclasses import dataclass
-from functools import partial
 from numbers import Integral
 from typing import Any, Literal
 
@@ -102,8 +101,9 @@ def eigs(
             If false, it returns the last approximations.
 
     >>> import hyperjax as hj
-    >>> print(hj.solvers.eigs([[0, -2, 0], [2, 0, 0], [1, 1, 3]], k=2).values.round(3) + 0)
-    [3.+0.j 0.+2.j]
+    >>> result = hj.solvers.eigs([[1, -2, 0], [2, 1, 0], [1, 1, 3]], k=3)
+    >>> print(*(f"{value:.3g}" for value in result.values.tolist()))
+    3+0j 1+2j 1-2j
     """
     if bulk is not None:
         bulk = parameter(bulk, "bulk", "finite and not negative", lambda radius: radius >= 0)
@@ -169,9 +169,7 @@ def _solve(
     wanted = Wanted(sign, scalar(np.nan, dtype) if bulk is None else bulk, tol, int(k))
     length = min(int(basis), matrix.capacity)
     solver = KrylovSchur(matrix, wanted, max_iter, seed_words(seed), length, power)
-    (values, vectors), checks, report = run(
-        solver, differentiable, partial(_explain, wanted.symmetric), throw
-    )
+    (values, vectors), checks, report = run(solver, differentiable, _explain, throw)
     return Eigenpairs(values, placed(operator._layout.trim(vectors).T), checks, report)
 
 
@@ -182,7 +180,7 @@ def _power(matrix: Padded, basis: int) -> int:
     return 7 if default_float() == np.float64 else 3  # each step of it costs digits
 
 
-def _explain(symmetric: bool, status: Status, checks: Checks, report: Report) -> str:
+def _explain(status: Status, checks: Checks, report: Report) -> str:
     residuals, allowed = map(np.asarray, checks)
     count = f"{np.sum(residuals <= allowed)} of {len(allowed)} eigenpairs"
     if status == Status.MAX_ITER:
@@ -191,11 +189,13 @@ def _explain(symmetric: bool, status: Status, checks: Checks, report: Report) ->
             "may have been missed. If they are crowded, ask for fewer or pass `bulk`. Otherwise "
             "raise basis or max_iter, or pass throw=False."
         )
+    if status == Status.INVALID_INPUT:
+        return "the matrix is not symmetric: use eigs"
     if status == Status.STALLED:
         x64 = ', use jax.config.update("jax_enable_x64", True)' * (allowed.dtype != np.float64)
         return (
             f"only {count} pass the final check, with residuals up to {residuals.max():.1e}. Check "
-            f"that the product is linear{' and symmetric' * symmetric}. If it is, rounding is the "
+            "that the product is linear. If it is, rounding is the "
             f"cause: loosen tol{x64}, or pass throw=False."
         )
     return f"a product with the matrix gave NaN or infinity in {allowed.dtype}"

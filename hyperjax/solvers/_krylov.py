@@ -153,8 +153,13 @@ class KrylovSchur:
         nearest = jnp.argmin(jnp.where(closed, distance, jnp.inf))
         keep = jnp.where(lock, jnp.argmax(lockable), nearest).astype(np.int32)
         status = jnp.select(
-            [~jnp.isfinite(ritz.norm), done, state.steps >= self.max_iter],
-            [Status.NOT_FINITE, Status.CONVERGED, Status.MAX_ITER],
+            [
+                ~jnp.isfinite(ritz.norm),
+                ritz.belies(krylov, wanted),
+                done,
+                state.steps >= self.max_iter,
+            ],
+            [Status.NOT_FINITE, Status.INVALID_INPUT, Status.CONVERGED, Status.MAX_ITER],
             RUNNING,
         )
         begun = Search.of(values, count, keep, self.length)

@@ -11,6 +11,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import lax
 from jax.scipy.sparse.linalg import cg, gmres
 from jaxtyping import Array
@@ -56,31 +57,50 @@ def _tangents(solver: KrylovSchur, checks: Checks, pairs: Pairs, moving: dict[in
     # Linearised, a product can be transposed even if it branches on its vector.
     apply = jax.linearize(partial(on_rows, solver.matrix), jnp.zeros_like(vectors[0]))[1]
     scale = jnp.maximum(jnp.max(abs(lax.stop_gradient(values))), jnp.max(checks.allowed))
-    solve = partial(_solve, solver)
+
+    # A change in the matrix couples the copies of an eigenvalue. This is that coupling: it is 0 here,
+    # and only second derivatives see it.
+    gaps = values[:, None] - values
+    apart = converged & (abs(gaps) > 4 * checks.allowed)
+    coupling = matmul(lax.map(apply, known), duals.T) * (~apart & ~np.eye(len(values), dtype=bool))
+    coupling -= lax.stop_gradient(coupling)
 
     def outside(x: Array) -> Array:
-        return x - matmul(matmul(duals, x), known)
+        return x - matmul(matmul(x, duals.T), known)
 
-    def one(slot: tuple[Array, Array]) -> tuple[Array, Array]:
-        value, push = slot
+    def shifted(value: Array, z: Array) -> Array:
+        z = outside(z)
+        return outside(value * z - apply(z)) / scale
 
-        def shifted(z: Array) -> Array:
-            z = outside(z)
-            return outside(value * z - apply(z)) / scale
+    def equations(z: Array) -> Array:
+        separate = lax.map(lambda slot: shifted(*slot), (values, z))
+        return separate + matmul(coupling, outside(z)) / scale
 
-        z = outside(lax.custom_linear_solve(shifted, outside(push) / scale, solve, solve))
-        return z, apply(z)
+    def solve(_: Linear, b: Array, transposed: bool = False) -> Array:
+        def one(slot: tuple[Array, Array]) -> Array:
+            forward = partial(shifted, slot[0])
+            backward = jax.linear_transpose(forward, slot[1])
+            return _solve(solver, (lambda z: backward(z)[0]) if transposed else forward, slot[1])
 
-    outer, images = lax.map(one, (values, pushed))
-    duals = jnp.where(converged[:, None], duals, vectors.conj())
-    inner = matmul(pushed + images, duals.T)
+        return lax.map(one, (values, b))
+
+    outer = outside(
+        lax.custom_linear_solve(
+            equations, outside(pushed) / scale, solve, partial(solve, transposed=True)
+        )
+    )
+    inner = matmul(
+        pushed + lax.map(apply, outer), jnp.where(converged[:, None], duals, vectors.conj()).T
+    )
     # On a symmetric matrix z does not affect dλ, so its solve can be dropped as dead code.
     slopes = jnp.sum(pushed * vectors, 1) if solver.wanted.symmetric else jnp.diag(inner)
 
-    gaps = values[:, None] - values
-    apart = converged & (abs(gaps) > 4 * checks.allowed)
-    changes = outer + matmul(jnp.where(apart, inner / jnp.where(apart, gaps, 1), 0), vectors)
-    return Pairs(slopes, jax.vmap(_normalised)(vectors, changes))
+    def over_gaps(c: Array) -> Array:
+        return jnp.where(apart, c / jnp.where(apart, gaps, 1), 0)
+
+    a = over_gaps(inner)
+    a += over_gaps(matmul(a, coupling) - matmul(coupling, a))
+    return Pairs(slopes, jax.vmap(_normalised)(vectors, outer + matmul(a, vectors)))
 
 
 def _normalised(vector: Array, change: Array) -> Array:

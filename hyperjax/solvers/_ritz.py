@@ -49,6 +49,11 @@ class Ritz(NamedTuple):
         outer = jnp.sqrt(jnp.cumsum(last**2)) * self.norm
         return jnp.pad(leaks, (1, 0)), jnp.pad(outer, (1, 0))
 
+    def belies(self, krylov: Decomposition, wanted: Wanted) -> Array | bool:
+        """Whether the matrix should be symmetric, and plainly is not."""
+        skew = jnp.max(abs(krylov.square - krylov.square.T))
+        return wanted.symmetric and skew > 4 * wanted.residual(self.norm, self.norm, SAME)
+
     def pairs(self, krylov: Decomposition, wanted: Wanted) -> tuple[Array, Array]:
         """The wanted values, and a row of coordinates in the basis for each one's vector."""
         values = self.values[: wanted.count]

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
+from jax.custom_batching import sequential_vmap
 from jaxtyping import Array, Complex, Float
 
 from hyperjax._arrays import matmul
@@ -20,11 +21,16 @@ def ordered_schur(
     Its first j columns span the invariant subspace of the first j eigenvalues, unless those split a
     complex pair. Priorities within `noise` of each other count as equal.
     """
-    triangle, vectors = lax.platform_dependent(
-        matrix + 0j, cpu=lambda a: tuple(lax.linalg.schur(a)), default=qr_iteration
-    )
+    triangle, vectors = _schur(matrix + 0j)
     values, vectors = _sort(triangle, vectors, priority(jnp.diag(triangle), vectors), noise)
     return values, _real_basis(vectors)
+
+
+@sequential_vmap  # batching would forget which branch is for which platform
+def _schur(matrix: Square) -> tuple[Square, Square]:
+    return lax.platform_dependent(
+        matrix, cpu=lambda a: tuple(lax.linalg.schur(a)), default=qr_iteration
+    )
 
 
 def qr_iteration(matrix: Square) -> tuple[Square, Square]:
