@@ -17,13 +17,10 @@ from functools import partial
 
 import jax
 import numpy as np
-import pandas as pd
 
 import hyperjax as hj
 from benchmarks import baselines, datasets, rivals
-from benchmarks.timing import median_times
-
-Rows = Iterator[tuple[tuple, dict]]
+from benchmarks.timing import Rows, median_times, print_tables
 
 MULTIPLEXES = {  # nodes, layers, links, skew, directed
     "even, 10 layers": (100_000, 10, 1_000_000, 0.0, False),
@@ -201,8 +198,4 @@ TABLES = {
 
 if __name__ == "__main__":
     jax.config.update("jax_enable_x64", True)
-    print(f"jax {jax.__version__} on {jax.devices()[0].device_kind}")
-    print("A ratio is the alternative's time over hyperjax's.")
-    for title in sys.argv[1:] or TABLES:
-        table = pd.DataFrame.from_dict(dict(TABLES[title]()), orient="index")
-        print(f"\n{title}\n{table.to_string(float_format='%.1f')}", flush=True)
+    print_tables(TABLES, sys.argv[1:])

@@ -1,10 +1,13 @@
-"""Timing calls against each other."""
+"""Timing calls against each other, and printing the figures."""
 
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import jax
+import pandas as pd
+
+Rows = Iterator[tuple[tuple, dict]]
 
 
 def median_times(**calls: Callable[[], object]) -> dict[str, float]:
@@ -18,3 +21,11 @@ def median_times(**calls: Callable[[], object]) -> dict[str, float]:
                 jax.block_until_ready(call())
                 times[name].append(time.perf_counter() - start)
     return {name: statistics.median(each) for name, each in times.items()}
+
+
+def print_tables(tables: dict[str, Callable[[], Rows]], chosen: list[str]) -> None:
+    print(f"jax {jax.__version__} on {jax.devices()[0].device_kind}")
+    print("A ratio is the alternative's figure over hyperjax's.")
+    for title in chosen or tables:
+        table = pd.DataFrame.from_dict(dict(tables[title]()), orient="index")
+        print(f"\n{title}\n{table.to_string(float_format='%.1f')}", flush=True)

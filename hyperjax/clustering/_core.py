@@ -20,7 +20,7 @@ class Core:
     """Without hubs, giant edges, small components and repeats, which all add false outliers.
 
     Its edges have weight 1. Their true weights put them in up to three classes, and each size and
-    class is a kind with a coupling of its own, so that weights count as far as they are informative.
+    class is a kind with a coupling of its own, so weights count as far as they are informative.
     """
 
     network: Hypergraph  # with every node

@@ -23,7 +23,7 @@ def plain(core: Core) -> np.ndarray:
 
 
 def starts(core: Core, both_signs: bool) -> Iterator[np.ndarray]:
-    """The likeliest first. Each class of sizes, and then of weights, attracts, repels or is mute."""
+    """The likeliest first. Each class of sizes, and then of weights, takes each sign, or 0."""
     base = plain(core) / (core.kinds.sizes - 1)
     guesses = [base]
     for classes in thirds(core.kinds.sizes, core.incidences), core.classes.round():
@@ -51,7 +51,8 @@ def estimated(core: Core, labels: np.ndarray, num_groups: int) -> list[np.ndarra
     """Those of the eigenvectors of the C_k, strongest first, from a label for each incidence."""
     blocks = in_symmetric_form(shares_by_kind(core, labels, num_groups))
     vectors = np.linalg.eigh(np.tensordot(core.steps, blocks @ blocks, 1))[1][:, :0:-1]
-    rest, merged = list(np.einsum("sa,kst,ta->ak", vectors, blocks, vectors, optimize=True)), []
+    rest = list(np.einsum("sa,kst,ta->ak", vectors, blocks, vectors, optimize=True))
+    merged: list[np.ndarray] = []
     while rest and len(merged) < _MOST_OPERATORS:
         alike = [k == 0 or cosine(core, rest[0], each) > _ALIKE for k, each in enumerate(rest)]
         merged.append(np.mean(list(itertools.compress(rest, alike)), 0))

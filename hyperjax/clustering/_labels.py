@@ -67,7 +67,10 @@ def _vote(
 
 
 def _evidence(core: Core, labels: np.ndarray) -> np.ndarray:
-    """[k, t, s]: the log-odds for group s from one fellow member in group t, shared over an edge."""
+    """[k, t, s]: the log-odds for group s, from one fellow member in group t.
+
+    An edge's members are not independent witnesses, so in a larger edge each counts for less.
+    """
     shares, chance = _shares(core, labels)
     odds = (shares + 1e-12) / (chance + 1e-12)
     return np.log(0.999 * odds + 0.001) / np.sqrt(core.kinds.sizes - 1)[:, None, None]

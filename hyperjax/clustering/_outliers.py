@@ -1,8 +1,9 @@
 """The eigenvectors outside the bulk, for given couplings: from J, or from the Bethe Hessian."""
 
 from collections.abc import Callable
-from dataclasses import replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -15,17 +16,22 @@ _SHORT_OF_POLE = 0.9
 _MAX_ITER = 3000  # what takes longer is too near the bulk to carry labels
 
 
-class Outliers(NamedTuple):
+@dataclass(frozen=True)
+class Outliers:
     embeddings: np.ndarray  # a column each
     strengths: np.ndarray  # the eigenvalue of J over the bulk's radius, with its sign
     t: np.ndarray  # a row each: the couplings, over that eigenvalue
     more: bool  # whether they filled the slots
 
-    @property
+    @cached_property
     def spreads(self) -> np.ndarray:
-        """The number of nodes that each one effectively lies on."""
-        squares = self.embeddings.astype(float) ** 2
-        return squares.sum(0) ** 2 / (squares**2).sum(0)
+        return spreads(self.embeddings)
+
+
+def spreads(embeddings: np.ndarray) -> np.ndarray:
+    """The number of nodes that each column effectively lies on."""
+    squares = embeddings.astype(float) ** 2
+    return np.maximum(squares.sum(0) ** 2 / np.maximum((squares**2).sum(0), 1e-300), 1)
 
 
 Finder = Callable[[Core, np.ndarray, int, float, Any], Outliers]

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Clustering:
-    """A group for every node. If no structure was found, `detected` is false and there is one group.
+    """A group for every node. If no structure was found, `detected` is false, with one group.
 
     Attributes:
         labels: In the order of `node_names`. Groups are numbered from 0, the largest first.

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from hyperjax.clustering import _couplings
-from hyperjax.clustering._core import Core
 from hyperjax.clustering._centres import Centres
-from hyperjax.clustering._outliers import Finder, Outliers
+from hyperjax.clustering._core import Core
+from hyperjax.clustering._outliers import Finder, Outliers, spreads
 from hyperjax.clustering._signals import Signals
 
 _MOST_ROUNDS = 5
@@ -32,7 +33,7 @@ class Search:
         self.least_spread = len(self.core.inside) / (10 * (self.num_groups or 10))
         signals = self._try(starts)
         knots = [self._knots(self.found.get(start.tobytes())) for start in starts]
-        missing = self._wanted - signals.count if self.num_groups else signals.count == 0
+        missing = self._wanted - signals.width if self.num_groups else signals.width == 0
         if missing <= 0 or not any(map(len, knots)):
             return signals
         widest = max(range(len(starts)), key=lambda k: knots[k].max(initial=0))
@@ -48,20 +49,23 @@ class Search:
         """In real data, a split within one group can be stronger than that between two others."""
         return 2 * self._wanted if self.num_groups else self._wanted
 
-    @property
-    def _margin(self) -> float:
-        """Random hypergraphs have real eigenvalues up to about this far outside the bulk."""
-        return min(1.9 * len(self.core.inside) ** (-1 / 3), 0.4)
+    def _margin(self, spreads: np.ndarray | float = np.inf) -> Any:
+        """Random hypergraphs have real eigenvalues up to about this far outside the bulk.
+
+        The fewer nodes there are, or an eigenvector lies on, the farther chance can take it.
+        """
+        return np.minimum(1.9 * np.minimum(len(self.core.inside), 4 * spreads) ** (-1 / 3), 0.4)
 
     def _try(self, starts: Sequence[np.ndarray]) -> Signals:
         """One after another, until there are signals enough, or too many knots to see past."""
         total = Signals.none(self.core)
         for couplings in starts:
             signals = self._signals(couplings)
-            if total.joined(signals).count > total.count:
+            if total.joined(signals).width > total.width:
                 signals = self._refined(signals, couplings) if self.learn else signals
-                total = total.joined(signals.take(signals.strengths > 1 + self._margin))
-            if total.count >= self._wanted or self.found[couplings.tobytes()].more:
+                margins = self._margin(spreads(signals.nodes))
+                total = total.joined(signals.take(signals.strengths > 1 + margins))
+            if total.width >= self._wanted or self.found[couplings.tobytes()].more:
                 break
         return total.take(slice(self._most))
 
@@ -73,7 +77,7 @@ class Search:
         used = [couplings]
         for _ in range(_MOST_ROUNDS):
             signals = signals.take(slice(self._most))
-            num_groups = min(signals.count, self._wanted) + 1
+            num_groups = min(signals.width, self._wanted) + 1
             labels = Centres(self.core, signals, num_groups, self.rng).of_incidences()
             new = _couplings.estimated(self.core, labels, num_groups)
             # Near the threshold every part of the SNR counts, and far above it little does.
@@ -83,7 +87,7 @@ class Search:
             better = Signals.none(self.core)
             for each in new:
                 better = better.joined(self._signals(each))
-            if better.count == 0:
+            if better.width == 0:
                 break
             signals, used = better, new
         return signals
@@ -95,7 +99,7 @@ class Search:
         most = _MOST_KNOTS if self.num_groups else _MOST_GROUPS
         while key not in self.found:
             seed = self.rng.integers(2**31)
-            outliers = self.find(self.core, couplings, slots, 1 + self._margin / 3, seed)
+            outliers = self.find(self.core, couplings, slots, 1 + self._margin() / 3, seed)
             enough = np.sum(outliers.spreads >= self.least_spread) > self._wanted
             if enough or not outliers.more or 2 * slots > most:
                 self.found[key] = outliers
@@ -107,5 +111,5 @@ class Search:
         """The spreads of those that stand out from the bulk."""
         if outliers is None:
             return np.zeros(0)
-        spreads = outliers.spreads[abs(outliers.strengths) > 1 + self._margin]
-        return spreads[spreads < self.least_spread]
+        clear = abs(outliers.strengths) > 1 + self._margin(outliers.spreads)
+        return outliers.spreads[clear & (outliers.spreads < self.least_spread)]

@@ -22,7 +22,8 @@ class Signals(NamedTuple):
     @classmethod
     def none(cls, core: Core) -> "Signals":
         rows = core.network.num_nodes, core.kinds.matrix.nnz
-        return cls(*(np.zeros((count, 0), np.float32) for count in rows), np.zeros(0))
+        nodes, cavities = (np.zeros((count, 0), np.float32) for count in rows)
+        return cls(nodes, cavities, np.zeros(0))
 
     @classmethod
     def of(cls, core: Core, outliers: Outliers, chosen: np.ndarray) -> "Signals":
@@ -43,7 +44,7 @@ class Signals(NamedTuple):
         return signals.without(overlaps[:, None] / np.linalg.norm(overlaps), others)
 
     @property
-    def count(self) -> int:
+    def width(self) -> int:
         return len(self.strengths)
 
     def take(self, columns: np.ndarray | slice) -> "Signals":
@@ -55,15 +56,15 @@ class Signals(NamedTuple):
 
     def without(self, directions: np.ndarray, kept: np.ndarray) -> "Signals":
         """The kept columns, turned away from these orthonormal combinations of all of them."""
-        projected = (np.eye(self.count) - directions @ directions.T)[:, kept]
+        projected = (np.eye(self.width) - directions @ directions.T)[:, kept]
         return self.mixed(np.linalg.qr(projected)[0])._replace(strengths=self.strengths[kept])
 
     def joined(self, other: "Signals") -> "Signals":
         """With whatever is new in those of another operator."""
-        if self.count and other.count:
+        if self.width and other.width:
             directions, cosines, _ = np.linalg.svd(other.nodes.T @ self.nodes, full_matrices=False)
             known = directions[:, cosines > _SAME]
-            novel = np.sort(np.argsort(np.sum(known**2, 1))[: other.count - known.shape[1]])
+            novel = np.sort(np.argsort(np.sum(known**2, 1))[: other.width - known.shape[1]])
             other = other.without(known, novel)
         both = Signals(*(np.concatenate(pair, -1) for pair in zip(self, other, strict=True)))
         return both.take(np.argsort(-both.strengths, kind="stable"))

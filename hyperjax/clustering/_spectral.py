@@ -44,7 +44,7 @@ def bp_spectral(h: Hypergraph, num_groups: int, *, seed: Any = 0) -> Clustering:
 
 
 def bethe_hessian(h: Hypergraph, num_groups: int | None = None, *, seed: Any = 0) -> Clustering:
-    """Cluster by the negative eigenvalues of the Bethe Hessian (Saade, Krzakala and Zdeborová, 2014).
+    """Cluster by the Bethe Hessian's negative eigenvalues (Saade, Krzakala and Zdeborová, 2014).
 
     It learns the t_k as `bp_spectral` learns the C_k. Without `num_groups`, there is one group more
     than there are informative eigenvalues, and at most 64.
@@ -61,7 +61,7 @@ def bethe_hessian(h: Hypergraph, num_groups: int | None = None, *, seed: Any = 0
 
 def _checked(h: Hypergraph, num_groups: Any) -> int:
     Hypergraph._require(h)
-    if not (isinstance(num_groups, Integral) and 1 <= num_groups <= h.num_nodes):
+    if not (isinstance(num_groups, Integral) and 1 <= int(num_groups) <= h.num_nodes):
         raise ValueError(
             f"num_groups must be a whole number from 1 to {h.num_nodes:,}, but is {num_groups!r}"
         )
@@ -78,7 +78,7 @@ def _cluster(
     if core is not None and num_groups != 1:
         starts = _couplings.starts(core, find is of_hessian) if learn else [_couplings.plain(core)]
         signals = Search(core, find, num_groups, learn, rng).run(list(starts))
-        if signals.count:
-            labels = labels_for(h, core, signals, num_groups or signals.count + 1, rng)
+        if signals.width:
+            labels = labels_for(h, core, signals, num_groups or signals.width + 1, rng)
             return Clustering.of(h, labels, signals.strengths)
     return Clustering.of(h, np.zeros(h.num_nodes, int), np.zeros(0))

@@ -1,6 +1,6 @@
 """A Krylov decomposition, A Vⱼ = Vⱼ₊₁ H: growing it, and shrinking it."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
@@ -32,13 +32,13 @@ class Decomposition(NamedTuple):
 
     @property
     def unused(self) -> Bool[Array, " m"]:
-        return np.arange(len(self.basis) - 1) >= self.filled
+        return jnp.arange(len(self.basis) - 1) >= self.filled
 
     def grown(
         self, matrix: Padded, power: Array | int, length: Array | int, seed: UInt32[Array, "2"]
     ) -> "Decomposition":
         """To this length, or to the whole space. Its A is that power of the matrix."""
-        index = np.arange(len(self.basis), dtype=np.int32)
+        index = jnp.arange(len(self.basis), dtype=np.int32)
         eps = jnp.finfo(self.basis.dtype).eps
 
         def add(old: Decomposition) -> Decomposition:
@@ -52,7 +52,7 @@ class Decomposition(NamedTuple):
                 ),
             )
             row = old.filled + ~old.fresh
-            vector, column, rest = _orthogonalise(vector, old.basis, index < row)
+            vector, column, rest = orthogonalise(vector, old.basis, index < row)
             ends = (rest <= 4 * eps * jnp.max(abs(column))) | (row >= matrix.size)
             column = jnp.where(index == row, rest * ~ends, column)
             return Decomposition(
@@ -78,13 +78,13 @@ class Decomposition(NamedTuple):
         )
 
 
-def _orthogonalise(vector: Array, basis: Array, active: Array) -> tuple[Array, Array, Array]:
+def orthogonalise(vector: Array, basis: Array, active: Array) -> tuple[Array, Array, Array]:
     """The part outside the active rows, the coefficients of the rest, and that part's length.
 
     A pass that removes most of the vector leaves mostly rounding error, so it is repeated.
     """
 
-    def remove(state: tuple[Array, ...]) -> tuple[Array, ...]:
+    def remove(state: Any) -> Any:
         vector, total, _, _, passes = state
         parts = jnp.where(active, matmul(basis, vector), 0)
         vector = vector - matmul(parts, basis)

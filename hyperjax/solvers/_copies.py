@@ -1,9 +1,9 @@
 """The search for further copies of the eigenvalues that have converged.
 
 A Krylov space holds one vector of each eigenspace. So the converged vectors are locked, and the
-basis goes on from a random vector v. If a copy of λ remained, with unit left eigenvector y, then yᴴv
-would be about 1/√n, and yᴴ times every later basis vector would follow from H alone. The search ends
-when those numbers have grown far past 1, which they cannot.
+basis goes on from a random vector v. If a copy of λ remained, with unit left eigenvector y, then
+yᴴv would be about 1/√n, and yᴴ times every later basis vector would follow from H alone. The search
+ends when those numbers have grown far past 1, which they cannot.
 """
 
 from typing import NamedTuple
@@ -21,14 +21,14 @@ _ODDS = 1e4  # against missing a copy
 
 class Search(NamedTuple):
     values: Inexact[Array, " k"]  # the locked ones
-    count: Int[Array, ""]  # how many of those matter; −1 before the first search
+    needed: Int[Array, ""]  # how many of those matter; −1 before the first search
     growth: Inexact[Array, "k m+1"]  # yᴴV over yᴴv, if there were a copy
 
     @classmethod
-    def of(cls, values: Array, count: Array, locked: Array, length: int) -> "Search":
+    def of(cls, values: Array, needed: Array, locked: Array, length: int) -> "Search":
         """One whose random vector comes after this many `locked` vectors."""
         start = (np.arange(length + 1) == locked).astype(values.dtype)
-        return cls(values, count, jnp.broadcast_to(start, (len(values), length + 1)))
+        return cls(values, needed, jnp.broadcast_to(start, (len(values), length + 1)))
 
     def rotated(self, rotation: Array) -> "Search":
         """After a restart."""

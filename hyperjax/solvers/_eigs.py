@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import jax
 import numpy as np
-from jaxtyping import Array, ArrayLike, Bool, Float, Inexact
+from jaxtyping import Array, ArrayLike, Float, Inexact
 
 from hyperjax._arrays import concrete, default_float, is_traced, parameter, placed, scalar
 from hyperjax._seeds import seed_words
@@ -48,7 +48,7 @@ class Eigenpairs(Outcome):
         return self.checks.residuals
 
     @property
-    def converged(self) -> Bool[Array, " k"]:
+    def converged(self) -> Any:
         residuals, allowed = self.checks if is_traced(self.checks) else map(np.asarray, self.checks)
         return residuals <= allowed
 

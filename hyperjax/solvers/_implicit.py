@@ -50,7 +50,7 @@ def moving_leaves(tangents: Any) -> dict[int, Array]:
 
 def with_leaves(tree: Any, changed: dict[int, Array]) -> Any:
     leaves, structure = jax.tree.flatten(tree)
-    return structure.unflatten([changed.get(k, leaf) for k, leaf in enumerate(leaves)])
+    return jax.tree.unflatten(structure, [changed.get(k, leaf) for k, leaf in enumerate(leaves)])
 
 
 # With the checkpoint, reverse mode keeps only these arguments, and is one program when it runs.

@@ -74,7 +74,7 @@ class KrylovSchur:
             jnp.int32(0),
             jnp.asarray(False),
             jnp.int32(RUNNING),
-            Pairs(jnp.zeros(k, dtype), jnp.zeros((k, self.matrix.capacity), dtype)),
+            Pairs(jnp.zeros(k, dtype), jnp.zeros((k, m + 1), dtype)),
             Checks(jnp.zeros(k, real), jnp.zeros(k, real)),
         )
 
@@ -90,7 +90,8 @@ class KrylovSchur:
 
     def result(self, state: State) -> tuple[Checks, Pairs, Checks, Report]:
         error = jnp.max(state.checks.residuals / abs(state.pairs.values))
-        return state.checks, state.pairs, state.checks, Report(state.status, state.steps, error)
+        pairs = state.pairs.written_out(state.krylov.basis)
+        return state.checks, pairs, state.checks, Report(state.status, state.steps, error)
 
     @property
     def _keep(self) -> int:
@@ -98,7 +99,7 @@ class KrylovSchur:
 
     @property
     def _most(self) -> int:
-        return min(self._keep + 2, self.length - 1)
+        return min(self._keep + 1, self.length - 1)
 
     @property
     def _stride(self) -> int:
@@ -144,7 +145,7 @@ class KrylovSchur:
         close = 4 * wanted.residual(values, ritz.norm, SAME)
         heights = abs(values) if wanted.sign is None else wanted.sign * values
         suspects = needed & ((heights > heights[-1] + close) | (count < wanted.count))
-        same = (search.count == count) & jnp.all(~needed | (abs(values - search.values) <= close))
+        same = (search.needed == count) & jnp.all(~needed | (abs(values - search.values) <= close))
         done = settled & jnp.all(~suspects | (same & search.cleared(size)))
         done |= krylov.filled == self.matrix.size
         lock = settled & ~same
@@ -177,7 +178,7 @@ class KrylovSchur:
         needed, root = raised.matters(estimates), 1 / state.power.astype(norm.dtype)
         moduli = jnp.where(needed, jnp.nan, abs(estimates) ** root)
         pairs, residuals = lax.map(
-            lambda slot: measured(self.matrix, state.krylov.basis, *slot),
+            lambda slot: measured(self.matrix, state.krylov, *slot),
             (estimates, moduli, coordinates),
         )
         allowed = self.wanted.residual(pairs.values, norm**root, SAME)
@@ -192,7 +193,7 @@ class KrylovSchur:
             power=jnp.ones_like(state.power),
             since=state.steps,
             ritz=state.ritz._replace(norm=jnp.zeros_like(norm)),
-            search=state.search._replace(count=jnp.int32(-1)),
+            search=state.search._replace(needed=jnp.int32(-1)),
             keep=jnp.int32(0),
             lock=jnp.asarray(True),
             status=jnp.where(again, RUNNING, status),

@@ -1,6 +1,6 @@
 """Matrices that are applied and not stored."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import jax

@@ -1,4 +1,4 @@
-"""Eigenpairs at full length, checked against the matrix itself."""
+"""Eigenpairs, checked against the matrix itself, and written out at full length."""
 
 from typing import NamedTuple
 
@@ -7,12 +7,24 @@ from jax import lax
 from jaxtyping import Array, Float, Inexact
 
 from hyperjax._arrays import matmul, only_if
+from hyperjax.solvers._arnoldi import Decomposition, orthogonalise
 from hyperjax.solvers._operator import Padded
 
 
 class Pairs(NamedTuple):
     values: Inexact[Array, " k"]
-    vectors: Inexact[Array, "k capacity"]
+    vectors: Inexact[Array, "k n"]  # padded, or as coordinates in the basis
+
+    def written_out(self, basis: Array) -> "Pairs":
+        """From coordinates. Each vector gets length 1, and a real and positive anchor."""
+
+        def one(coordinates: Array) -> Array:
+            vector = matmul(coordinates.real, basis)
+            if jnp.iscomplexobj(coordinates):
+                vector = lax.complex(vector, matmul(coordinates.imag, basis))
+            return vector * (jnp.sign(vector[anchor(vector)]).conj() / jnp.linalg.norm(coordinates))
+
+        return Pairs(self.values, lax.map(one, self.vectors))
 
 
 class Checks(NamedTuple):
@@ -21,32 +33,39 @@ class Checks(NamedTuple):
 
 
 def measured(
-    matrix: Padded, basis: Array, estimate: Array, modulus: Array, coordinates: Array
+    matrix: Padded, krylov: Decomposition, estimate: Array, modulus: Array, coordinates: Array
 ) -> tuple[Pairs, Array]:
     """One eigenpair, and its residual.
 
     `estimate` is its value, or an odd power of that. The value is the Rayleigh quotient, but with
     this `modulus` unless that is NaN.
     """
+    active = jnp.arange(len(coordinates)) < krylov.filled
+
+    def image_of(part: Array) -> tuple[Array, Array]:
+        """The product's coordinates, and the length of what lies outside the basis."""
+        image = matrix(matmul(part, krylov.basis))
+        scale = jnp.max(abs(image)) + jnp.finfo(image.dtype).tiny  # or squares could underflow
+        _, within, beyond = orthogonalise(image * (1 / scale), krylov.basis, active)
+        return scale * within, scale * beyond
+
     if jnp.iscomplexobj(coordinates):
         coordinates *= jnp.sign(coordinates[anchor(coordinates)]).conj()
-        real = matmul(coordinates.real, basis)
+        coordinates = jnp.where(estimate.imag == 0, coordinates.real, coordinates)
 
-        def imaginary_parts() -> tuple[Array, Array]:
-            return (part := matmul(coordinates.imag, basis)), matrix(part)
+        def if_nonzero(part: Array) -> tuple[Array, Array]:
+            zeros = jnp.zeros_like(part)
+            return only_if(jnp.any(part != 0), lambda: image_of(part), (zeros, zeros[0]))
 
-        parts = only_if(estimate.imag != 0, imaginary_parts, (jnp.zeros_like(real),) * 2)
-        vector, image = map(lax.complex, (real, matrix(real)), parts)
+        parts, lengths = lax.map(if_nonzero, jnp.stack([coordinates.real, coordinates.imag]))
+        image, beyond = lax.complex(*parts), jnp.hypot(*lengths)
     else:
-        image = matrix(vector := matmul(coordinates, basis))
-    length = jnp.linalg.norm(vector)
-    value = jnp.sum(vector.conj() * image) / length**2
+        image, beyond = image_of(coordinates)
+    value = jnp.sum(coordinates.conj() * image) / jnp.linalg.norm(coordinates) ** 2
     value = jnp.where(jnp.isnan(modulus), value, jnp.sign(value) * modulus)
-    scale = jnp.max(abs(image.real)) + jnp.finfo(length.dtype).tiny  # or squares could underflow
-    residual = jnp.linalg.norm((image - value * vector) * (1 / scale)) * scale / length
-    vector *= jnp.sign(vector[anchor(vector)]).conj() / length
+    residual = jnp.hypot(jnp.linalg.norm(image - value * coordinates), beyond)
     mirrored = value.imag * estimate.imag < 0  # so that the upper of a pair stays first
-    return Pairs(*(jnp.where(mirrored, each.conj(), each) for each in (value, vector))), residual
+    return Pairs(*(jnp.where(mirrored, a.conj(), a) for a in (value, coordinates))), residual
 
 
 def anchor(vector: Array) -> Array:

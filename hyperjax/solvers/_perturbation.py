@@ -58,7 +58,7 @@ def _tangents(solver: KrylovSchur, checks: Checks, pairs: Pairs, moving: dict[in
     apply = jax.linearize(partial(on_rows, solver.matrix), jnp.zeros_like(vectors[0]))[1]
     scale = jnp.maximum(jnp.max(abs(lax.stop_gradient(values))), jnp.max(checks.allowed))
 
-    # A change in the matrix couples the copies of an eigenvalue. This is that coupling: it is 0 here,
+    # A change in the matrix couples the copies of an eigenvalue. That coupling is 0 here,
     # and only second derivatives see it.
     gaps = values[:, None] - values
     apart = converged & (abs(gaps) > 4 * checks.allowed)
@@ -129,7 +129,7 @@ def _solve(solver: KrylovSchur, matvec: Linear, b: Array) -> Array:
 
 
 def _nan_unless(usable: Array, tangents: Array) -> Array:
-    """The identity, but NaN for what is not usable. Unlike a product with NaN, it lets 0 through."""
+    """The identity, but NaN for what is not usable. Unlike a product, it lets 0 through."""
 
     def solve(_: Linear, b: Array) -> Array:
         return jnp.where(usable | (b == 0), b, jnp.nan)

@@ -61,7 +61,7 @@ class Ritz(NamedTuple):
             return values, self.schur.T[: wanted.count]
         close = wanted.residual(values, self.norm, SAME)
         values = jnp.where(abs(values.imag) <= close / 4, values.real, values)
-        # Null vectors of H − λ. Copies of an eigenvalue take different ones, where there are enough.
+        # Null vectors of H − λ. Copies of an eigenvalue take different ones, if there are enough.
         copies = abs(values[:, None] - values) <= close / 4
         first, rank = jnp.argmax(copies, 1), jnp.sum(jnp.tril(copies, -1), 1)
         small = krylov.square + jnp.diag(krylov.unused * 4 * _or_one(self.norm))

@@ -1,11 +1,13 @@
 """The Schur form of a small real matrix, in a chosen order, on any platform."""
 
 from collections.abc import Callable
+from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jax.custom_batching import sequential_vmap
+from jax.extend.core import Primitive
+from jax.interpreters import batching, mlir
 from jaxtyping import Array, Complex, Float
 
 from hyperjax._arrays import matmul
@@ -21,16 +23,9 @@ def ordered_schur(
     Its first j columns span the invariant subspace of the first j eigenvalues, unless those split a
     complex pair. Priorities within `noise` of each other count as equal.
     """
-    triangle, vectors = _schur(matrix + 0j)
+    triangle, vectors = _schur_p.bind(matrix + 0j)
     values, vectors = _sort(triangle, vectors, priority(jnp.diag(triangle), vectors), noise)
     return values, _real_basis(vectors)
-
-
-@sequential_vmap  # batching would forget which branch is for which platform
-def _schur(matrix: Square) -> tuple[Square, Square]:
-    return lax.platform_dependent(
-        matrix, cpu=lambda a: tuple(lax.linalg.schur(a)), default=qr_iteration
-    )
 
 
 def qr_iteration(matrix: Square) -> tuple[Square, Square]:
@@ -38,7 +33,7 @@ def qr_iteration(matrix: Square) -> tuple[Square, Square]:
     index, eye = np.arange(len(matrix)), jnp.eye(len(matrix), dtype=matrix.dtype)
     negligible = 2 * jnp.finfo(matrix.dtype).eps * jnp.linalg.norm(matrix)
 
-    def sweep(state: tuple[Array, ...]) -> tuple[Array, ...]:
+    def sweep(state: Any) -> Any:
         t, u, last, tries = state
         (a, b), (c, d) = lax.dynamic_slice(t, (last - 1, last - 1), (2, 2))
         roots = (a - d) / 2 + np.array([1, -1]) * jnp.sqrt((a - d) ** 2 / 4 + b * c)
@@ -63,7 +58,7 @@ def _sort(triangle: Square, vectors: Square, keys: Array, noise: Array) -> tuple
     """Odd-even sort: each round rotates all the neighbours that are the wrong way round."""
     index = np.arange(len(keys), dtype=np.int32)
 
-    def exchange(state: tuple[Array, ...]) -> tuple[Array, ...]:
+    def exchange(state: Any) -> Any:
         t, u, keys, turn = state
         leads = (index + turn) % 2 == 0
         partner = jnp.clip(jnp.where(leads, index + 1, index - 1), 0, len(keys) - 1)
@@ -89,10 +84,27 @@ def _sort(triangle: Square, vectors: Square, keys: Array, noise: Array) -> tuple
 def _real_basis(vectors: Square) -> Float[Array, "m m"]:
     """Each column adds the longest real direction in what the earlier ones leave of it."""
 
-    def add(rest: Square, column: Array) -> tuple[Square, Array]:
+    def add(rest: Square, column: Any) -> tuple[Square, Array]:
         vector = rest[:, column]
         real = (vector * jnp.exp(-0.5j * jnp.angle(jnp.sum(vector * vector)))).real
         real /= jnp.maximum(jnp.linalg.norm(real), jnp.finfo(real.dtype).eps)
         return rest - real[:, None] * jnp.sum(real[:, None] * rest, 0), real
 
     return jnp.linalg.qr(lax.scan(add, vectors, np.arange(len(vectors), dtype=np.int32))[1].T)[0]
+
+
+def _lowering(schur: Callable[[Square], Any]) -> Any:
+    return mlir.lower_fun(jnp.vectorize(lambda a: tuple(schur(a)), signature="(m,m)->(m,m),(m,m)"))
+
+
+# On JAX 0.10, `lax.platform_dependent` cannot export a CPU's own operation beside other platforms.
+_schur_p = Primitive("schur_anywhere")
+_schur_p.multiple_results = True
+_schur_p.def_impl(lax.linalg.schur)
+_schur_p.def_abstract_eval(lambda matrix: (matrix, matrix))
+mlir.register_lowering(_schur_p, _lowering(qr_iteration))
+mlir.register_lowering(_schur_p, _lowering(lax.linalg.schur), platform="cpu")
+batching.primitive_batchers[_schur_p] = lambda matrices, axes: (
+    _schur_p.bind(jnp.moveaxis(matrices[0], axes[0], 0)),
+    (0, 0),
+)

@@ -21,7 +21,7 @@ class Status(enum.IntEnum):
     NOT_FINITE = 3
     """The map returned NaN or infinity."""
     INVALID_INPUT = 4
-    """A traced weight or exponent is out of range, or `eigsh` got a matrix that is not symmetric."""
+    """A traced weight or exponent is out of range, or the matrix for `eigsh` is not symmetric."""
     TIE = 5
     """Several components have the same, largest, eigenvalue."""
     UNDERFLOW = 6

@@ -11,6 +11,8 @@ import hyperjax as hj
 from tests.centrality.cases import CASES, ISOLATED, every_centrality
 from tests.helpers import assert_scores, central_difference, others_of, promised
 
+pytestmark = pytest.mark.slow
+
 
 def summary(nodes, others):
     """One number that depends on every score."""

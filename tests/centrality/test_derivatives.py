@@ -105,6 +105,7 @@ def test_gradients_in_modules_and_closures():
 
 
 @pytest.mark.parametrize("model", ["linear", "log-exp"])
+@pytest.mark.slow
 def test_forward_mode_and_second_order(model, x64):
     h = hj.Hypergraph.from_edges([*path(4), [0, 2], [0, 1, 3], [3, 4, 5, 6], [7, 8, 9]])
 
@@ -147,6 +148,7 @@ def test_a_badly_conditioned_gradient_in_float32(float32):
     assert gradient[40] == pytest.approx(expected, rel=0.01)
 
 
+@pytest.mark.slow
 def test_vmap_and_grad_in_either_order():
     h, batch = weighted_example(), jnp.array([0.5, 1.0])
 

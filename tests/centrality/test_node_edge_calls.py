@@ -12,6 +12,7 @@ from hyperjax.centrality import node_edge
 from tests.helpers import assert_scores, published, weighted_example
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [100, 1000, 20_000])
 def test_thirty_hypergraphs_compile_at_most_five_times(size, compilations):
     rng = np.random.default_rng(size)

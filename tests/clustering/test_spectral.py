@@ -3,15 +3,15 @@ import functools
 import jax
 import numpy as np
 import pytest
-import scipy.sparse.linalg as arpack
 from sklearn.metrics import adjusted_rand_score as ari
 
 import hyperjax as hj
 from benchmarks import datasets
+from benchmarks.spectra import DEGREES, WITHIN, planted_model, told_the_parameters
 from hyperjax.blockmodel import pairwise, planted
 from hyperjax.clustering import bethe_hessian, bp_spectral, nb_spectral
 
-DEGREES, N = {2: 5, 3: 5}, 800
+N = 800
 learners = pytest.mark.parametrize("method", [bp_spectral, bethe_hessian])
 every_method = pytest.mark.parametrize("method", [nb_spectral, bp_spectral, bethe_hessian])
 
@@ -19,24 +19,21 @@ every_method = pytest.mark.parametrize("method", [nb_spectral, bp_spectral, beth
 @functools.cache
 def sample(p2, p3, num_nodes=N):
     """A hypergraph, its labels, and the score of the Bethe Hessian that is told the true λ_k."""
-    model = planted(DEGREES, {2: p2, 3: p3})
+    model = planted_model(p2, p3)
     h, labels = model.sample(num_nodes, seed=0)
-    t = {k: 2 * block[0, 0] / np.sqrt(model.snr()) for k, block in model.blocks().items()}
-    matrix = hj.nonbacktracking.bethe_hessian(h, t).to_scipy()
-    vectors = arpack.eigsh(matrix, 2, which="SA", tol=1e-4, v0=np.ones(num_nodes))[1]
-    return h, labels, max(ari(labels, vector > 0) for vector in vectors.T)
+    return h, labels, told_the_parameters(model, h, labels)
 
 
+@pytest.mark.slow
 @learners
-@pytest.mark.parametrize(
-    "within", [(0.68, 0.44), (0.32, 0.44), (0.25, 0.25), (0.28, 0.49), (0.72, 0.49)]
-)
+@pytest.mark.parametrize("within", WITHIN[1:])
 def test_as_good_as_when_told_the_parameters(method, within):
     h, labels, told = sample(*within, 20_000)
     assert told > 0.1
     assert ari(labels, method(h, 2).labels) >= told - 0.03
 
 
+@pytest.mark.slow
 @every_method
 def test_no_structure_below_the_threshold(method):
     result = method(sample(0.65, 0.40, 20_000)[0], 2)
@@ -44,6 +41,7 @@ def test_no_structure_below_the_threshold(method):
     assert "no structure" in repr(result)
 
 
+@pytest.mark.slow
 def test_b_is_blind_only_where_sizes_pull_apart():
     h, labels, told = sample(0.72, 0.49, 20_000)
     assert ari(labels, nb_spectral(h, 2).labels) >= told - 0.06
@@ -118,7 +116,8 @@ def test_a_result_explains_itself():
     assert result.to_frame().loc["x"].tolist() == [0, False]
     np.testing.assert_allclose(result.probabilities[h.node_index([9, "x"])], [[0, 1], [0.5, 0.5]])
     assert result.model.blocks()[2][0, 0] > 0.4
-    assert "into 2 groups" in repr(result) and "group 0: 1 of the nodes" in repr(result)
+    assert "into 2 groups" in repr(result)
+    assert "group 0: 1 of the nodes" in repr(result)
 
 
 def test_the_same_seed_gives_the_same_labels():

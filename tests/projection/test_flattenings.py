@@ -92,8 +92,8 @@ def test_bad_arguments():
     h, m = hj.sunflower(3), multiplex([(0, 1, 0, 1)])
     with pytest.raises(ValueError, match=r"length 7.*shape \(3,\)"):
         projection.clique(h) @ np.ones(3)
-    with pytest.raises(TypeError, match="real numbers"):
-        projection.clique(h) @ np.ones(7, complex)
+    with pytest.raises(TypeError, match="expected numbers"):
+        projection.clique(h) @ np.full(7, "a")
     with pytest.raises(TypeError, match="expected a Multiplex, but got Hypergraph"):
         projection.aggregate(h)
     with pytest.raises(TypeError, match="expected a Hypergraph, but got Multiplex"):

@@ -90,7 +90,8 @@ def test_any_repeats_from_any_seed(values, seed):
     result = eigs(with_spectrum(*values), K, seed=seed)
     expected = sorted(values, key=abs, reverse=True)[:K]
     np.testing.assert_allclose(result.values, expected, atol=10 * promised())
-    assert not np.iscomplex(result.values).any() and not np.iscomplex(result.vectors).any()
+    assert not np.iscomplex(result.values).any()
+    assert not np.iscomplex(result.vectors).any()
 
 
 def test_ties_and_signs_are_settled():

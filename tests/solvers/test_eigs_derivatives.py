@@ -63,7 +63,8 @@ def test_what_has_not_converged_has_nan_gradients():
     gradients, results = batch()[3]
     assert np.isnan(gradients[4:]).all()
     assert results.status.tolist() == [0] * 5 + [hj.Status.MAX_ITER]
-    assert np.isnan(results.values[5]).all() and np.isnan(results.vectors[5]).all()
+    assert np.isnan(results.values[5]).all()
+    assert np.isnan(results.vectors[5]).all()
 
 
 def test_export_for_every_platform():

@@ -68,6 +68,7 @@ def test_pytrees_and_static_arguments():
 
 @pytest.mark.parametrize("outer", [jax.jacfwd, jax.jacrev])
 @pytest.mark.parametrize("inner", [jax.jacfwd, jax.jacrev])
+@pytest.mark.slow
 def test_second_derivatives_in_every_mode(outer, inner):
     def root(a):
         return fixed_point(lambda x, _: x + (a - x * x) / 8, 1.0).value
