@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Float, Inexact
@@ -17,14 +18,12 @@ class Pairs(NamedTuple):
 
     def written_out(self, basis: Array) -> "Pairs":
         """From coordinates. Each vector gets length 1, and a real and positive anchor."""
-
-        def one(coordinates: Array) -> Array:
-            vector = matmul(coordinates.real, basis)
-            if jnp.iscomplexobj(coordinates):
-                vector = lax.complex(vector, matmul(coordinates.imag, basis))
-            return vector * (jnp.sign(vector[anchor(vector)]).conj() / jnp.linalg.norm(coordinates))
-
-        return Pairs(self.values, lax.map(one, self.vectors))
+        coordinates = self.vectors / jnp.linalg.norm(self.vectors, axis=1, keepdims=True)
+        vectors = matmul(coordinates.real, basis)
+        if jnp.iscomplexobj(coordinates):
+            vectors = lax.complex(vectors, matmul(coordinates.imag, basis))
+        phases = jax.vmap(lambda vector: jnp.sign(vector[anchor(vector)]))(vectors)
+        return Pairs(self.values, vectors * phases.conj()[:, None])
 
 
 class Checks(NamedTuple):
@@ -70,5 +69,5 @@ def measured(
 
 def anchor(vector: Array) -> Array:
     """The first entry that is about the largest, so that rounding does not choose among equals."""
-    squares = (vector * vector.conj()).real
+    squares = vector.real**2 + vector.imag**2
     return jnp.argmax(squares >= 0.999 * jnp.max(squares))

@@ -1,0 +1,68 @@
+"""Where can two planted groups be found? The plain and the belief-propagation spectral methods.
+
+    python examples/phase_diagram.py [--nodes 3000] [--steps 17] [--plot phase_diagram.png]
+
+Each cell is one sample, in which shares p_2 and p_3 of the edges of sizes 2 and 3 lie within a
+group. Theory says that B is blind between two lines, and J only inside an ellipse.
+"""
+
+import argparse
+import itertools
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+from sklearn.metrics import adjusted_rand_score
+from tqdm.auto import tqdm
+
+import hyperjax as hj
+
+DEGREES = {2: 5, 3: 5}
+METHODS = {
+    "Plain: nb_spectral": (hj.clustering.nb_spectral, hj.blockmodel.Blockmodel.plain_snr),
+    "Belief propagation: bp_spectral": (hj.clustering.bp_spectral, hj.blockmodel.Blockmodel.snr),
+}
+
+
+def model(p2: float, p3: float) -> hj.blockmodel.Blockmodel:
+    return hj.blockmodel.planted(DEGREES, within={2: p2, 3: p3})
+
+
+def scores(shares: np.ndarray, num_nodes: int) -> np.ndarray:
+    """The adjusted Rand index by method, p_3 and p_2."""
+    found = np.zeros((len(METHODS), len(shares), len(shares)))
+    cells = list(itertools.product(enumerate(shares), repeat=2))
+    for seed, ((row, p3), (column, p2)) in enumerate(tqdm(cells, unit=" samples", delay=1)):
+        h, labels = model(p2, p3).sample(num_nodes, seed)
+        for k, (cluster, _) in enumerate(METHODS.values()):
+            found[k, row, column] = adjusted_rand_score(labels, cluster(h, 2).labels)
+    return found
+
+
+def main(num_nodes: int, steps: int, plot: Path) -> np.ndarray:
+    shares, fine = (np.arange(steps) + 0.5) / steps, np.linspace(0, 1, 2 * steps + 1)
+    found = scores(shares, num_nodes)
+
+    figure = Figure(figsize=(10, 4.6), layout="constrained")
+    axes = figure.subplots(1, len(METHODS), sharey=True)
+    for ax, (title, (_, snr)), cells in zip(axes, METHODS.items(), found, strict=True):
+        mesh = ax.pcolormesh(shares, shares, cells, vmin=0, vmax=1)
+        ax.contour(
+            fine, fine, [[snr(model(p2, p3)) for p2 in fine] for p3 in fine], [1], colors="w"
+        )
+        ax.set(title=title, xlabel="$p_2$", aspect="equal")
+    axes[0].set(ylabel="$p_3$")
+    figure.colorbar(mesh, ax=axes, label="adjusted Rand index")
+    figure.suptitle(f"Two groups among {num_nodes:,} nodes. White: the predicted threshold.")
+    figure.savefig(plot, dpi=150)
+    print(f"Saved {plot}")
+    return found
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--nodes", type=int, default=3000)
+    parser.add_argument("--steps", type=int, default=17, help="cells along each axis")
+    parser.add_argument("--plot", type=Path, default=Path("phase_diagram.png"))
+    arguments = parser.parse_args()
+    main(arguments.nodes, arguments.steps, arguments.plot)
