@@ -1,4 +1,4 @@
-"""Differentiable centrality for hypergraphs and multiplex networks, on JAX."""
+"""Differentiable centrality and clustering for hypergraphs and multiplex networks, on JAX."""
 
 from hyperjax import (
     blockmodel,

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from examples import airports
+from examples import airports, phase_diagram
 
 ROOT = Path(__file__).parent.parent
 BLOCKS = {
@@ -39,11 +39,19 @@ def test_the_airports_example_runs_on_any_multiplex(tmp_path, capsys):
     assert re.search(r"^red( +1){3}$", output, re.MULTILINE)
 
 
+@pytest.mark.slow
+def test_the_phase_diagram_shows_what_only_belief_propagation_sees(tmp_path):
+    plain, bp = phase_diagram.main(600, 3, tmp_path / "a.png")
+    assert plain[1, 0] == 0 < 0.4 < bp[1, 0]  # pairs repel, and triples attract
+    assert min(plain[2, 2], bp[2, 2]) > 0.9
+    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+
+
 def test_importing_is_light_and_leaves_jax_alone():
     code = (
         "import sys, jax; before = dict(jax.config.values); import hyperjax;"
         "print(before.items() <= jax.config.values.items(),"
-        "{'pandas', 'matplotlib', 'tqdm'} & set(sys.modules))"
+        "{'pandas', 'matplotlib', 'sklearn', 'tqdm'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT).split() == [
         b"True",

@@ -5,6 +5,7 @@ import itertools
 import jax
 import jax.numpy as jnp
 import networkx as nx
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -188,3 +189,9 @@ def test_subsets(edges, size):
 def test_subsets_that_cannot_be_listed(size, message):
     with pytest.raises(ValueError, match=message):
         Hypergraph.from_edges([range(2000)]).subsets(size)
+
+
+def test_a_networkx_graphs_edges_are_pairs_whatever_their_attributes():
+    graph = nx.Graph([("a", "b", {"weight": 2}), ("b", "c", {})])
+    h = hj.Hypergraph.from_edges(graph.edges)
+    assert [*map(h.members, h.edge_names)] == [("a", "b"), ("b", "c")]
