@@ -13,7 +13,7 @@ from hyperjax import (
 from hyperjax.centrality import compare
 from hyperjax.io import read_hypergraph, read_multiplex
 from hyperjax.networks import Hypergraph, Multiplex, sunflower
-from hyperjax.solvers import ConvergenceError, Status
+from hyperjax.solvers import ConvergenceError, Status, fit
 
 __version__ = "0.2.0"
 
@@ -26,6 +26,7 @@ __all__ = [
     "centrality",
     "clustering",
     "compare",
+    "fit",
     "io",
     "networks",
     "nonbacktracking",
