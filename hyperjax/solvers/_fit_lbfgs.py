@@ -47,7 +47,7 @@ class LBFGS:
     def _direction(self, here: Point) -> np.ndarray:
         """−H⁻¹g, by the two-loop recursion."""
         if not self._pairs:
-            return -here.gradient / here.steepness
+            return -here.gradient / np.linalg.norm(here.gradient / np.maximum(np.abs(here.x), 1))
         direction, weights = -here.gradient, []
         for s, y in reversed(self._pairs):
             weights.append(s @ direction / (s @ y))

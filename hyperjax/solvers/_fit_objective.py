@@ -43,19 +43,24 @@ class Objective:
 
     def __init__(self, loss: Callable[..., Any], params: PyTree, data: tuple, state: PyTree):
         fitted, self._fixed = eqx.partition(params, _is_fitted)
-        leaves, self._structure = jax.tree.flatten(jax.tree.map(_on_host, fitted))
+        leaves = [*map(_on_host, jax.tree.leaves(fitted))]
         if not any(leaf.size for leaf in leaves):
             raise ValueError("params has no floats to fit: write 1.0, not 1, or use a float array")
+        self._structure: Any = jax.tree.structure(fitted)
         self._examples, self._splits = leaves, np.cumsum([leaf.size for leaf in leaves])[:-1]
         self.dtype = min((leaf.dtype for leaf in leaves), key=lambda dtype: dtype.itemsize)
         carried, self._static = eqx.partition(state, eqx.is_array_like)
-        carried, self._state_structure = jax.tree.flatten(jax.tree.map(_typed, carried))
+        self._state_structure: Any = jax.tree.structure(carried)
+        carried = [*map(_typed, jax.tree.leaves(carried))]
 
         def call(leaves: list, carried: list, loss: Any, fixed: PyTree, data: tuple) -> tuple:
             params = eqx.combine(self._structure.unflatten(leaves), fixed)
             if state is None:
                 return _checked_value(loss(params, *data)), []
-            return _checked_pair(loss(params, before := self._state(carried), *data), before)
+            # A state may have no derivatives, and `stage` needs them all to recognise a loss again.
+            before = self._state(lax.stop_gradient(carried))
+            value, after = _checked_pair(loss(params, before, *data), before)
+            return value, lax.stop_gradient(after)
 
         staged = stage(call, leaves, carried, extra=(loss, self._fixed, data))
         refuse_tracers(staged)
@@ -136,7 +141,7 @@ def _checked_pair(result: Any, before: PyTree) -> tuple[Any, list[Any]]:
         raise TypeError("with a state, the loss must return a pair: its value and the next state")
     old, structure = jax.tree.flatten(eqx.filter(before, eqx.is_array_like))
     new, new_structure = jax.tree.flatten(eqx.filter(result[1], eqx.is_array_like))
-    if structure != new_structure or [*map(_form, old)] != [*map(_form, new)]:
+    if (structure, *map(_form, old)) != (new_structure, *map(_form, new)):
         raise ValueError(
             "the next state must have the structure, shapes and kinds of number of the first, "
             f"{eqx.tree_pformat(before)}, but has {eqx.tree_pformat(result[1])}"

@@ -19,7 +19,7 @@ class _Searches(Exception):
 
 class Optax:
     def __init__(self, objective: Objective, optimizer: Any) -> None:
-        import optax
+        import optax  # type: ignore[import-untyped]
 
         if not isinstance(optimizer, optax.GradientTransformation):
             raise TypeError(

@@ -124,6 +124,10 @@ def test_a_bad_learning_rate_is_not_convergence(rate):
     assert fitted.params == fitted.loss == 1
 
 
+def test_a_loss_without_a_floor_does_not_converge():
+    assert not hj.fit(jnp.negative, 0.0, throw=False).converged
+
+
 def test_a_start_at_the_minimum_takes_no_steps():
     fitted = hj.fit(walled, 0.5, 0.5, 1.0)
     assert (fitted.converged, fitted.steps, fitted.evaluations) == (True, 0, 1)
