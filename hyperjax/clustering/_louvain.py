@@ -1,0 +1,101 @@
+"""Louvain, on all-or-nothing modularity and on the clique projection."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from hyperjax._arrays import is_traced, positive
+from hyperjax._seeds import generator
+from hyperjax.clustering._louvain_search import Search
+from hyperjax.clustering._modularity import objective
+from hyperjax.clustering._modularity_estimate import Joining
+from hyperjax.clustering._moves import Level, cluster_projection
+from hyperjax.clustering._result import Clustering
+from hyperjax.networks import Hypergraph
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LouvainClustering(Clustering):
+    """A `Clustering`, with what it minimised.
+
+    Attributes:
+        objective: From `louvain`, Q at `beta` and `gamma`. From `clique_louvain`, Q of the
+            projection over its total weight, which is 1 less Newman's modularity.
+        beta, gamma: Those of the last moves, as `modularity` takes them. None is its default.
+    """
+
+    objective: float
+    beta: Any = None
+    gamma: Any = None
+
+    def __repr__(self) -> str:
+        count, sizes = self.num_groups, [f"{size:,}" for size in np.bincount(self.labels)[:12]]
+        lines = [
+            f"Clustering of {len(self.labels):,} nodes into {count:,} group{'s' * (count > 1)}",
+            f"sizes: {', '.join(sizes)}{', ...' * (count > 12)}",
+            f"by Louvain, with objective {self.objective:.6g}",
+        ]
+        if unplaced := np.sum(~self.placed):
+            lines.append(
+                f"in no edge with another, and so put in group 0: {unplaced:,} of the nodes"
+            )
+        return "\n  ".join(lines)
+
+
+def louvain(
+    h: Hypergraph, *, beta: Any = None, gamma: Any = None, seed: Any = 0
+) -> LouvainClustering:
+    """Minimise `modularity` by Louvain's moves (Chodrow, Veldt and Benson, 2021).
+
+    It starts from a clustering of the clique flattening, and alternates the moves with
+    `estimate_modularity`. It finds the number of groups, and finds groups in noise too.
+
+    If `beta` or `gamma` is given, both stay fixed, the other at `modularity`'s default. Only then
+    may a node leave to stand alone, which lowers Q for any node whose edges are all cut.
+
+    >>> import hyperjax as hj
+    >>> h, _ = hj.blockmodel.planted({2: 8, 3: 8}, {2: 0.8, 3: 0.8}, 3).sample(300)
+    >>> hj.clustering.louvain(h)
+    Clustering of 300 nodes into 3 groups
+      sizes: ...
+      by Louvain, with objective ...
+    """
+    edges, rng = Joining.of(h), generator(seed)
+    _refuse_traced(beta, gamma)
+    fixed = None if beta is None and gamma is None else (beta, gamma)
+    labels, beta, gamma, *_ = Search(h, edges, rng, fixed).run()
+    return _result(h, edges, labels, float(objective(h, labels, beta, gamma)), beta, gamma)
+
+
+def clique_louvain(h: Hypergraph, *, resolution: Any = 1.0, seed: Any = 0) -> LouvainClustering:
+    """Maximise Newman's modularity of the clique projection (Blondel and others, 2008).
+
+    That is Σ_s (A_s / V − resolution · (vol_s / V)²), where A[i, j] = Σ_{e ∋ i, j} w_e is never
+    assembled, A_s is its sum within group s, and the volumes are its own.
+
+    >>> import hyperjax as hj
+    >>> h = hj.Hypergraph.from_edges([["a", "b", "c"], ["c", "d"], ["d", "e", "f"]])
+    >>> result = hj.clustering.clique_louvain(h)
+    >>> result.labels.tolist(), round(1 - result.objective, 4)
+    ([0, 0, 0, 1, 1, 1], 0.3571)
+    """
+    edges, rng = Joining.of(h), generator(seed)
+    _refuse_traced(resolution)
+    resolution = float(positive(resolution, "resolution"))
+    labels = cluster_projection(edges.matrix, edges.weights, rng, resolution)
+    whole = np.zeros(h.num_nodes, int)
+    groups = Level.of_projection(edges.matrix, edges.weights, resolution, whole).merged(labels)
+    cut = (groups.matrix.sum(0) ** 2 - groups.matrix.power(2).sum(0)) @ groups.weights
+    volume = edges.weights @ (edges.lengths * (edges.lengths - 1.0))
+    return _result(h, edges, labels, float(cut / volume + resolution * np.sum(groups.shares**2)))
+
+
+def _refuse_traced(*parameters: Any) -> None:
+    if is_traced(parameters):
+        raise TypeError("clustering runs on the host, so call it outside jit, grad and vmap")
+
+
+def _result(h: Hypergraph, edges: Joining, labels: np.ndarray, *rest: Any) -> LouvainClustering:
+    plain = Clustering.of(h, np.where(edges.shares > 0, labels, -1), np.zeros(0))
+    return LouvainClustering(plain.labels, plain.placed, plain.strengths, h, *rest)
