@@ -11,6 +11,7 @@ from hyperjax import (
     solvers,
 )
 from hyperjax.centrality import compare
+from hyperjax.clustering import cluster
 from hyperjax.io import read_hypergraph, read_multiplex
 from hyperjax.networks import Hypergraph, Multiplex, sunflower
 from hyperjax.solvers import ConvergenceError, Status, fit
@@ -24,6 +25,7 @@ __all__ = [
     "Status",
     "blockmodel",
     "centrality",
+    "cluster",
     "clustering",
     "compare",
     "fit",

@@ -1,7 +1,8 @@
 """The one function that defines a family of blockmodels, and what follows from it."""
 
 from abc import abstractmethod
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Protocol
 
 import equinox as eqx
 import jax
@@ -15,6 +16,26 @@ from hyperjax.blockmodel._categorical import categorical_by_row, label_type
 from hyperjax.blockmodel._numbers import require, rounding, working
 
 _BATCH = 128  # prefixes in one call, whatever their number, so that a size compiles once
+
+
+class Edges(Protocol):
+    """Many edges at once. Their members, or they themselves, lie along an array's last axis."""
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        """The distinct ones."""
+
+    def total(self, values: Float[Array, "... members"]) -> Float[Array, "... edges"]:
+        """The sum over each edge's members."""
+
+    def at_edges(self, values: Float[Array, "sizes ..."]) -> Float[Array, "... edges"]:
+        """For each edge, the value for its size."""
+
+    def at_members(self, values: Float[Array, "sizes ..."]) -> Float[Array, "... members"]:
+        """The same, for each member."""
+
+    def each(self, function: Callable[[Array], Array], members: Array) -> Float[Array, " edges"]:
+        """A function of one edge's members, a row each. It compiles once for each size."""
 
 
 class Affinity(eqx.Module):
@@ -55,6 +76,15 @@ class Affinity(eqx.Module):
         name = type(self).__name__
         message = f"{name} must give 1 when every member is q: divide it by its value there"
         return require(pairs, abs(mean - 1) <= rounding() * np.array(sizes), message, sizes)
+
+    def logarithms(
+        self, edges: Edges, members: Float[Array, "groups members"], q: Float[Array, " groups"]
+    ) -> Float[Array, " edges"]:
+        """log Ω of many edges, whose members' chances are all above 0.
+
+        Its gradient gives the messages of belief propagation.
+        """
+        return floored_log(edges.each(lambda rows: self(rows, q), members))
 
     def check(self, sizes: tuple[int, ...], q: np.ndarray) -> None:
         """Raise the reason why edges of these sizes cannot be drawn, if there is one."""
@@ -105,6 +135,15 @@ def _extensions(affinity: Affinity, prefixes: Any, q: Any, size: int) -> Array:
         return affinity(choices[(jnp.arange(size)[:, None] >= jnp.cumsum(counts)).sum(1)], q)
 
     return jax.vmap(jax.vmap(value))(prefixes[:, None] + units)
+
+
+def floored_log(values: Array) -> Array:
+    """For an affinity that rounding, or a model that is too strong, takes to 0 or below.
+
+    The slope stays, so that it still shows which members would make the edge possible.
+    """
+    floor = 8 * jnp.finfo(values.dtype).eps
+    return jnp.log(values + lax.stop_gradient(jnp.maximum(floor - values, 0)))
 
 
 def product(factors: Float[Array, "size ..."]) -> Array:

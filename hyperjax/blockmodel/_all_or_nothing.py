@@ -5,9 +5,10 @@ from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
+from jax import lax
 from jaxtyping import Array, Float
 
-from hyperjax.blockmodel._affinity import Affinity, product
+from hyperjax.blockmodel._affinity import Affinity, Edges, floored_log, product
 from hyperjax.blockmodel._categorical import categorical, categorical_by_row
 from hyperjax.blockmodel._model import Blockmodel
 from hyperjax.blockmodel._numbers import (
@@ -106,6 +107,17 @@ class AllOrNothing(Affinity):
         xp, inside, q, outside = self._terms(sizes, q)
         excess = inside / q - outside[:, None] * q ** (np.array(sizes)[:, None] - 2)
         return outside[:, None, None] + excess[:, None] * xp.eye(len(q))
+
+    def logarithms(self, edges: Edges, members: Array, q: Float[Array, " groups"]) -> Array:
+        xp, inside, q, outside = self._terms(edges.sizes, q)
+        shares, by_chance = inside * q, np.array(edges.sizes)[:, None] * xp.log(q)
+        logs = edges.total(jnp.log(members))
+        ratios = logs - edges.at_edges(by_chance)
+        scale = lax.stop_gradient(jnp.maximum(ratios + edges.at_edges(xp.log(shares + 1e-20)), 0))
+        scale = scale.max(0)
+        together = (edges.at_edges(shares) * jnp.exp(ratios - scale)).sum(0)
+        apart = edges.at_edges(outside) * jnp.exp(-scale) * (1 - jnp.exp(logs).sum(0))
+        return scale + floored_log(together + apart)
 
     def draw(self, rng: np.random.Generator, size: int, count: int, q: np.ndarray) -> np.ndarray:
         # An edge opens with a run from one group. Unless that fills it, a member of another group

@@ -5,9 +5,11 @@ from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
+from jax.nn import logsumexp
 from jaxtyping import Array, Float
 
-from hyperjax.blockmodel._affinity import Affinity, product
+from hyperjax._arrays import matmul
+from hyperjax.blockmodel._affinity import Affinity, Edges, product
 from hyperjax.blockmodel._categorical import categorical, categorical_by_row
 from hyperjax.blockmodel._model import Blockmodel
 from hyperjax.blockmodel._numbers import as_proportions, by_size, normalised, real, stored, working
@@ -68,6 +70,11 @@ class Mixture(Affinity):
         shares, profiles, q = self._terms(sizes, q)
         ratios = profiles / q
         return (shares[:, None] * ratios.T) @ ratios
+
+    def logarithms(self, edges: Edges, members: Array, q: Float[Array, " groups"]) -> Array:
+        shares, profiles, q = self._terms(edges.sizes, q)
+        fits = edges.total(jnp.log(matmul(profiles / q, members)))
+        return logsumexp(fits + edges.at_edges(jnp.log(shares + 1e-30)), 0)
 
     def draw(self, rng: np.random.Generator, size: int, count: int, q: np.ndarray) -> np.ndarray:
         shares, profiles, _ = self._terms((size,), q)

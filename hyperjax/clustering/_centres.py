@@ -51,5 +51,7 @@ class Centres:
 
     def _directions(self, embeddings: np.ndarray, nodes: np.ndarray) -> np.ndarray:
         degrees = self.core.degrees[nodes].astype(np.float32)
-        points = np.column_stack([embeddings * (self.scales / self.unit), degrees])
+        points = np.column_stack([embeddings * (self.scales / self.unit), degrees]).astype(
+            np.float32
+        )
         return points / np.sqrt(np.einsum("ij,ij->i", points, points))[:, None]

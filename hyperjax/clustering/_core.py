@@ -12,7 +12,9 @@ from hyperjax.networks._duplicates import first_copies
 from hyperjax.nonbacktracking._kinds import Kinds, bulk_radius
 
 _FAR = 6  # times the median, for a hub or a giant edge
-_SMALL = 0.1  # of the largest component
+_FEW_GIANTS, _FEW_HUBS = 50, 10  # more than these are a part of the structure
+_SMALL = 0.02  # of the largest component
+_PROBED = 1000  # nodes, for how much their edges overlap
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,13 +33,16 @@ class Core:
     @classmethod
     def of(cls, h: Hypergraph) -> "Core | None":
         """None if no edge is left."""
-        matrix, weights = _distinct(h._matrix, np.asarray(h.edge_weights, float))
+        matrix, weights = distinct_edges(h._matrix, np.asarray(h.edge_weights, float))
         if matrix.nnz:
-            hubs, giants = _far(matrix.sum(1)), _far(np.diff(matrix.indptr))
+            degrees = matrix.sum(1)
+            hubs, giants = _far(degrees), _far(np.diff(matrix.indptr))
+            hubs &= hubs.sum() <= _FEW_HUBS or 3 * degrees[hubs].sum() < matrix.nnz
+            giants &= giants.sum() <= _FEW_GIANTS
             if hubs.any() or giants.any():
                 matrix = sp.csc_array(matrix.multiply(~hubs[:, None]))
                 matrix.eliminate_zeros()
-                matrix, weights = _distinct(matrix, weights * ~giants)
+                matrix, weights = distinct_edges(matrix, weights * ~giants)
         if matrix.nnz == 0:
             return None
         components = host_components(matrix)
@@ -76,6 +81,22 @@ class Core:
         """(k − 1) c_k: the mean number of ways on by each kind."""
         return self.incidences @ self.branching / self.incidences.sum()
 
+    @cached_property
+    def widening(self) -> float:
+        """How many times wider the bulk is because edges overlap, as nested ones do.
+
+        If pairs that share several edges multiply the variance by f, it is √f + √(f − 1). Chance,
+        and the groups themselves, are allowed twice the overlap that the degrees would give.
+        """
+        matrix, probed = self.kinds.matrix, self.inside[:: len(self.inside) // _PROBED + 1]
+        couplings = 1 / (np.diff(matrix.indptr) - 1)
+        rows = sp.csr_array(matrix)[probed] @ sp.diags_array(couplings)
+        degrees = self.degrees.astype(float)
+        squares = np.sum((rows @ matrix.T).data ** 2) - np.sum(rows.sum(1) ** 2)
+        by_chance = np.sum(degrees[probed] ** 2) * np.sum(degrees**2) / degrees.sum() ** 2
+        excess = max((squares - 2 * by_chance) / rows.sum() - 1, 0)
+        return np.sqrt(1 + excess) + np.sqrt(excess)
+
     def radius(self, couplings: np.ndarray) -> float:
         """Of the bulk of J, with a number for each kind's C."""
         return bulk_radius(self.branching, couplings[:, None, None])
@@ -92,7 +113,7 @@ def thirds(values: np.ndarray, amounts: np.ndarray) -> np.ndarray:
     ]
 
 
-def _distinct(matrix: sp.csc_array, weights: np.ndarray) -> tuple[sp.csc_array, np.ndarray]:
+def distinct_edges(matrix: sp.csc_array, weights: np.ndarray) -> tuple[sp.csc_array, np.ndarray]:
     """One edge for each set of two or more members that has weight, and that weight."""
     kept = (weights > 0) & (np.diff(matrix.indptr) > 1)
     if not kept.any():

@@ -1,13 +1,16 @@
-"""The groups that a clustering returns."""
+"""The groups that a clustering returns, and the checks of what it is asked."""
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import jax.numpy as jnp
 import numpy as np
 
+from hyperjax._arrays import is_traced
 from hyperjax.blockmodel import Blockmodel, estimate
+from hyperjax.blockmodel._numbers import whole_number
 from hyperjax.networks import Hypergraph, Names
 
 if TYPE_CHECKING:
@@ -46,7 +49,7 @@ class Clustering:
     def of(cls, h: Hypergraph, labels: np.ndarray, strengths: np.ndarray) -> "Clustering":
         """From groups in any order, with −1 for no group."""
         placed = labels >= 0
-        _, first, codes, counts = np.unique(labels[placed], True, True, True)
+        _, first, codes, counts = np.unique_all(labels[placed])
         ordered = np.zeros(len(labels), np.int32)
         ordered[placed] = np.argsort(np.lexsort((first, -counts)))[codes]
         return cls(ordered, placed, strengths, h)
@@ -100,8 +103,26 @@ class Clustering:
             f"from {count} eigenvalue{'s' * (count > 1)}, at "
             f"{' to '.join(f'{end:.3g}' for end in ends)} times the bulk's radius",
         ]
+        if 0 < count < self.num_groups - 1:
+            lines.append(
+                f"only {count + 1} groups are proven, and the others may be parts of those"
+            )
         if unplaced := np.sum(~self.placed):
             lines.append(
                 f"not linked to any group, and so put in group 0: {unplaced:,} of the nodes"
             )
         return "\n  ".join(lines)
+
+
+def require_host(h: Hypergraph, *others: Any) -> None:
+    Hypergraph._require(h)
+    if is_traced(h, others, jnp.zeros(())):  # under jit even a constant is traced
+        raise TypeError("clustering runs on the host, so call it outside jit, grad and vmap")
+    h._valid_edge_weights()
+
+
+def checked_count(h: Hypergraph, num_groups: Any) -> int:
+    Hypergraph._require(h)
+    if (count := whole_number(num_groups, "num_groups", 1)) > h.num_nodes:
+        raise ValueError(f"num_groups is {count:,}, but there are only {h.num_nodes:,} nodes")
+    return count

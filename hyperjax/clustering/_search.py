@@ -13,6 +13,7 @@ from hyperjax.clustering._outliers import Finder, Outliers, spreads
 from hyperjax.clustering._signals import Signals
 
 _MOST_ROUNDS = 5
+_CHANCE, _WIDEST_MARGIN = 1.9, 0.4  # a few in a hundred random hypergraphs exceed these
 _MOST_GROUPS = 64  # that it will count
 _MOST_KNOTS = 32  # that it will look past
 
@@ -37,7 +38,8 @@ class Search:
         if missing <= 0 or not any(map(len, knots)):
             return signals
         widest = max(range(len(starts)), key=lambda k: knots[k].max(initial=0))
-        self.least_spread = np.sort(knots[widest])[-2 * missing :][0] / 2
+        # Admit twice as many as are missing, and any that are half as wide as those.
+        self.least_spread = np.sort(knots[widest])[-2 * missing :].min() / 2
         return self._try([starts[widest], *starts[:widest], *starts[widest + 1 :]])
 
     @property
@@ -54,7 +56,8 @@ class Search:
 
         The fewer nodes there are, or an eigenvector lies on, the farther chance can take it.
         """
-        return np.minimum(1.9 * np.minimum(len(self.core.inside), 4 * spreads) ** (-1 / 3), 0.4)
+        nodes = np.minimum(len(self.core.inside), 4 * spreads)  # noise spreads over about a quarter
+        return np.minimum(_CHANCE * nodes ** (-1 / 3), _WIDEST_MARGIN)
 
     def _try(self, starts: Sequence[np.ndarray]) -> Signals:
         """One after another, until there are signals enough, or too many knots to see past."""
@@ -63,11 +66,16 @@ class Search:
             signals = self._signals(couplings)
             if total.joined(signals).width > total.width:
                 signals = self._refined(signals, couplings) if self.learn else signals
-                margins = self._margin(spreads(signals.nodes))
-                total = total.joined(signals.take(signals.strengths > 1 + margins))
+                total = total.joined(self._beyond_chance(signals))
             if total.width >= self._wanted or self.found[couplings.tobytes()].more:
                 break
         return total.take(slice(self._most))
+
+    def _beyond_chance(self, signals: Signals) -> Signals:
+        """Overlapping edges add outliers. Those prove no group, but may help to place one."""
+        excess = signals.strengths / (1 + self._margin(spreads(signals.nodes)))
+        proven = excess > self.core.widening
+        return signals.take(excess > 1 if self.num_groups and proven.any() else proven)
 
     def _refined(self, signals: Signals, couplings: np.ndarray) -> Signals:
         """Each edge is judged by the labels that its members would have without it.
@@ -97,9 +105,11 @@ class Search:
         # Few values of `slots`, since each compiles a program.
         slots = 4 * -(-(self.num_groups or 6) // 2)
         most = _MOST_KNOTS if self.num_groups else _MOST_GROUPS
+        # Better couplings may lift one that is only a third of the way through the margin.
+        least = (1 + self._margin() / 3) * (1 if self.num_groups else self.core.widening)
         while key not in self.found:
             seed = self.rng.integers(2**31)
-            outliers = self.find(self.core, couplings, slots, 1 + self._margin() / 3, seed)
+            outliers = self.find(self.core, couplings, slots, least, seed)
             enough = np.sum(outliers.spreads >= self.least_spread) > self._wanted
             if enough or not outliers.more or 2 * slots > most:
                 self.found[key] = outliers

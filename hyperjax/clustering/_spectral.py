@@ -1,17 +1,15 @@
 """The three spectral clusterings."""
 
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from hyperjax._arrays import is_traced
 from hyperjax._seeds import generator
 from hyperjax.clustering import _couplings
 from hyperjax.clustering._core import Core
 from hyperjax.clustering._labels import labels_for
 from hyperjax.clustering._outliers import Finder, of_hessian, of_jacobian
-from hyperjax.clustering._result import Clustering
+from hyperjax.clustering._result import Clustering, checked_count, require_host
 from hyperjax.clustering._search import Search
 from hyperjax.networks import Hypergraph
 
@@ -26,7 +24,7 @@ def nb_spectral(h: Hypergraph, num_groups: int, *, seed: Any = 0) -> Clustering:
     >>> hj.clustering.nb_spectral(h, 2)
     Clustering of 600 nodes: no structure was detected, so they are all in one group
     """
-    return _cluster(h, _checked(h, num_groups), of_jacobian, seed, learn=False)
+    return _cluster(h, checked_count(h, num_groups), of_jacobian, seed, learn=False)
 
 
 def bp_spectral(h: Hypergraph, num_groups: int, *, seed: Any = 0) -> Clustering:
@@ -40,7 +38,7 @@ def bp_spectral(h: Hypergraph, num_groups: int, *, seed: Any = 0) -> Clustering:
     >>> hj.clustering.bp_spectral(h, 2).detected
     True
     """
-    return _cluster(h, _checked(h, num_groups), of_jacobian, seed, learn=True)
+    return _cluster(h, checked_count(h, num_groups), of_jacobian, seed, learn=True)
 
 
 def bethe_hessian(h: Hypergraph, num_groups: int | None = None, *, seed: Any = 0) -> Clustering:
@@ -54,26 +52,14 @@ def bethe_hessian(h: Hypergraph, num_groups: int | None = None, *, seed: Any = 0
     >>> hj.clustering.bethe_hessian(h).num_groups
     3
     """
-    Hypergraph._require(h)
-    count = None if num_groups is None else _checked(h, num_groups)
+    count = None if num_groups is None else checked_count(h, num_groups)
     return _cluster(h, count, of_hessian, seed, learn=True)
-
-
-def _checked(h: Hypergraph, num_groups: Any) -> int:
-    Hypergraph._require(h)
-    if not (isinstance(num_groups, Integral) and 1 <= int(num_groups) <= h.num_nodes):
-        raise ValueError(
-            f"num_groups must be a whole number from 1 to {h.num_nodes:,}, but is {num_groups!r}"
-        )
-    return int(num_groups)
 
 
 def _cluster(
     h: Hypergraph, num_groups: int | None, find: Finder, seed: Any, learn: bool
 ) -> Clustering:
-    if is_traced(h):
-        raise TypeError("clustering runs on the host, so call it outside jit, grad and vmap")
-    h._valid_edge_weights()
+    require_host(h)
     rng, core = generator(seed), h._of_weights("core", lambda: Core.of(h))
     if core is not None and num_groups != 1:
         starts = _couplings.starts(core, find is of_hessian) if learn else [_couplings.plain(core)]

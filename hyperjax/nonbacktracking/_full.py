@@ -41,7 +41,7 @@ class Full(NamedTuple):
     def multiply(self, weights: Array, blocks: Array, v: Float[Array, "groups n"]) -> Array:
         def one_group(row: Array) -> tuple[Array]:
             u = self._received(row, v)
-            return (self.nodes.spread(self.nodes.total(weights * u)) - u,)
+            return ((self.nodes.spread(self.nodes.total(weights * u)) - u) * (weights != 0),)
 
         return for_each_row(one_group, blocks)
 
@@ -63,4 +63,5 @@ class Full(NamedTuple):
 
         coupling = coupling_matrix(blocks, kinds.of_edge[edges] + 1)
         within = others(edges, np.ones(len(edges)))
-        return others(kinds.matrix.indices, weights[edges]) @ (coupling @ within)
+        present = sp.diags_array(np.tile(weights[edges] != 0, len(blocks)), dtype=float)
+        return present @ others(kinds.matrix.indices, weights[edges]) @ (coupling @ within)

@@ -11,6 +11,8 @@ import scipy.sparse as sp
 from jax import lax
 from jaxtyping import Array, Float, Int
 
+from hyperjax._arrays import is_traced
+from hyperjax.networks import Hypergraph
 from hyperjax.networks._kernels import gather
 from hyperjax.networks._names import encode_integers
 
@@ -35,6 +37,16 @@ class Kinds:
         of_edge = np.full(len(sizes), -1, np.int32)
         of_edge[sizes > 1] = codes
         return cls(matrix, of_edge, np.asarray(distinct) // span)
+
+    @classmethod
+    def by_size(cls, h: Hypergraph) -> "Kinds":
+        Hypergraph._require(h)
+        if is_traced(h.incidences):
+            raise TypeError(
+                "the shapes here depend on the hypergraph's structure, which is traced: close over "
+                "the hypergraph, or build the operator outside jit and pass that in"
+            )
+        return h._of_structure("kinds", lambda: cls.of(h._matrix))
 
     @property
     def edge_of_incidence(self) -> np.ndarray:
@@ -65,13 +77,10 @@ class Kinds:
         """Whether the reduced form is the smaller."""
         return 2 * len(self.pairs[0]) < self.matrix.nnz
 
-    @cached_property
-    def favour_reduced(self) -> bool:
-        """It must be smaller, and keep the eigenvalue 1 − k, which it adds, within the bulk."""
-        if not self.reduces:
-            return False
-        ones = np.ones((len(self.sizes), 1, 1))
-        return self.sizes[-1] - 1 <= bulk_radius(self.branching(np.ones(len(self.of_edge))), ones)
+    def adds_no_outlier(self, branching: np.ndarray, blocks: np.ndarray) -> bool:
+        """Whether the bulk holds 1 − k times each eigenvalue of C, which the reduced form adds."""
+        added = (self.sizes - 1) * abs(np.linalg.eigvals(blocks)).max(1) * branching.any(1)
+        return added.max() <= bulk_radius(branching, blocks)
 
 
 def bulk_radius(branching: np.ndarray, blocks: np.ndarray) -> float:

@@ -10,7 +10,7 @@ import scipy.sparse as sp
 from jax.tree_util import Partial
 from jaxtyping import Array, ArrayLike, Float
 
-from hyperjax._arrays import array_module, default_float, is_traced, pad, placed, refuse_tracers
+from hyperjax._arrays import array_module, concrete, default_float, pad, placed, refuse_tracers
 from hyperjax.networks import BySize, Hypergraph
 from hyperjax.nonbacktracking._full import Full
 from hyperjax.nonbacktracking._kinds import Kinds, bulk_radius, for_each_row
@@ -40,7 +40,7 @@ def operator(
     >>> print(hj.solvers.eigs(op, k=1).values.real.round(3))
     [2.]
     """
-    kinds = _kinds_of(h)
+    kinds = Kinds.by_size(h)
     if size is not None and size not in kinds.sizes:
         raise ValueError(f"size must be one of {kinds.sizes.tolist()}, but is {size!r}")
     chosen = np.ones(len(kinds.sizes)) if size is None else kinds.sizes == size
@@ -60,7 +60,7 @@ def bp_operator(
     >>> hj.nonbacktracking.bp_operator(h, {2: [[1, -1], [-1, 1]], 3: [[0, 0], [0, 0]]})
     Nonbacktracking(10 × 10, full, 4 nodes, 2 groups)
     """
-    kinds, stacked = _kinds_of(h), BySize.of(blocks, "blocks")
+    kinds, stacked = Kinds.by_size(h), BySize.of(blocks, "blocks")
     shape = stacked.stacked.shape[1:]
     if shape != () and not (len(shape) == 2 and shape[0] == shape[1] > 0):
         raise ValueError(f"each block must be a square matrix or a number, but has shape {shape}")
@@ -90,7 +90,11 @@ class Nonbacktracking(Operator):
         cls, h: Hypergraph, kinds: Kinds, blocks: Any, reduced: bool | None
     ) -> "Nonbacktracking":
         """`blocks` has a number or a matrix for each kind."""
-        layout = Reduced if (kinds.favour_reduced if reduced is None else reduced) else Full
+        layout = (
+            Reduced
+            if (_favours_reduced(h, kinds, blocks) if reduced is None else reduced)
+            else Full
+        )
         key = f"{layout.__name__} {id(kinds)}"
         form = h._of_structure(key, lambda: (layout.of(kinds), kinds))[0]
         weighed = h._of_weights(key, lambda: form.weigh(h._valid_edge_weights()))
@@ -157,14 +161,15 @@ class Nonbacktracking(Operator):
         return np.asarray(self.edge_weights, float), np.asarray(self.blocks, float)
 
 
-def _kinds_of(h: Hypergraph) -> Kinds:
-    Hypergraph._require(h)
-    if is_traced(h.incidences):
-        raise TypeError(
-            "the operator's shape depends on the hypergraph's structure, which is traced here: "
-            "close over the hypergraph, or build the operator outside jit and pass that in"
-        )
-    return h._of_structure("kinds", lambda: Kinds.of(h._matrix))
+def _favours_reduced(h: Hypergraph, kinds: Kinds, blocks: Any) -> bool:
+    """Numbers that `jit` or `vmap` hides are taken to be 1."""
+    if not kinds.reduces:
+        return False
+    weights, known = concrete(h._valid_edge_weights()), concrete(blocks)
+    weights = np.ones(h.num_edges) if weights is None else weights
+    known = np.ones(len(blocks)) if known is None else known.astype(float)
+    branching = h._of_weights("branching", lambda: kinds.branching(weights))
+    return kinds.adds_no_outlier(branching, known if known.ndim == 3 else known[:, None, None])
 
 
 def _table(blocks: Any) -> Array:

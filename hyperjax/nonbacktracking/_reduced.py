@@ -45,9 +45,10 @@ class Reduced(NamedTuple):
 
     def multiply(self, weighed: Weighed, blocks: Array, v: Float[Array, "rows pairs"]) -> Array:
         (weights, degrees), k = weighed, self.sizes.astype(v.dtype)
+        kinds = self._present(weighed)
 
         def one_group(row: Array) -> tuple[Array, Array]:
-            ca, cb = (couple(row, self.kinds, half) for half in jnp.split(v, 2))
+            ca, cb = (couple(row, kinds, half) for half in jnp.split(v, 2))
             s = self.nodes.spread(self.nodes.total(cb))
             totals = incident_sum(s, self.pairs, self.edges)
             adjacent = incident_sum(weights * totals, self.edges, self.pairs) - degrees * s
@@ -56,7 +57,11 @@ class Reduced(NamedTuple):
         return for_each_row(one_group, blocks)
 
     def embed(self, weighed: Weighed, row: Array, v: Array) -> Float[Array, " nodes"]:
-        return self.nodes.total(couple(row, self.kinds, v[len(row) :]))
+        return self.nodes.total(couple(row, self._present(weighed), v[len(row) :]))
+
+    def _present(self, weighed: Weighed) -> Array:
+        """The kinds, but none for a pair whose edges all have weight 0."""
+        return jnp.where(weighed[1] != 0, self.kinds, 0)
 
     @staticmethod
     def assemble(kinds: Kinds, weights: np.ndarray, blocks: np.ndarray) -> sp.sparray:
@@ -64,7 +69,7 @@ class Reduced(NamedTuple):
         of_node = sp.csr_array((np.ones(len(node)), (np.arange(len(node)), node)))
         degrees = sp.diags_array(members @ weights)
         adjacency = members @ sp.diags_array(weights) @ members.T - degrees
-        c = coupling_matrix(blocks, kind + 1)
+        c = coupling_matrix(blocks, (kind + 1) * (degrees.diagonal() != 0))
 
         def each_group(matrix: sp.sparray) -> sp.sparray:
             return sp.block_diag([matrix] * len(blocks), "csr")

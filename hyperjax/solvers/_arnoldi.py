@@ -56,7 +56,7 @@ class Decomposition(NamedTuple):
             ends = (rest <= 4 * eps * jnp.max(abs(column))) | (row >= matrix.size)
             column = jnp.where(index == row, rest * ~ends, column)
             return Decomposition(
-                old.basis.at[row].set(jnp.where(ends | ~(rest < np.inf), 0, vector * (1 / rest))),
+                old.basis.at[row].set(jnp.where(ends | ~(rest < np.inf), 0, vector)),
                 old.projected.at[:, old.filled].set(jnp.where(old.fresh, 0, column)),
                 row,
                 ends,
@@ -79,7 +79,7 @@ class Decomposition(NamedTuple):
 
 
 def orthogonalise(vector: Array, basis: Array, active: Array) -> tuple[Array, Array, Array]:
-    """The part outside the active rows, the coefficients of the rest, and that part's length.
+    """The direction of the part outside the active rows, the rest's coefficients, and its length.
 
     A pass that removes most of the vector leaves mostly rounding error, so it is repeated.
     """
@@ -92,10 +92,13 @@ def orthogonalise(vector: Array, basis: Array, active: Array) -> tuple[Array, Ar
         return vector, total + parts, length, length < jnp.linalg.norm(parts) / 2, passes + 1
 
     zeros = jnp.zeros(len(basis), vector.dtype)
+    scale = jnp.max(abs(vector)) + jnp.finfo(vector.dtype).tiny  # or squares could leave the range
     vector, total, length, *_ = lax.while_loop(
-        lambda state: state[3] & (state[4] < 3), remove, (vector, zeros, zeros[0], True, 0)
+        lambda state: state[3] & (state[4] < 3),
+        remove,
+        (vector * (1 / scale), zeros, zeros[0], True, 0),
     )
-    return vector, total, length
+    return vector * (1 / length), scale * total, scale * length
 
 
 def _random(matrix: Padded, seed: Array, draw: Array, dtype: np.dtype) -> Array:

@@ -11,10 +11,12 @@ from typing import NamedTuple
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jaxtyping import Array, Bool, Inexact, Int
+from jaxtyping import Array, Inexact, Int
 
 from hyperjax._arrays import matmul
 from hyperjax.solvers._arnoldi import Decomposition
+from hyperjax.solvers._ritz import SAME
+from hyperjax.solvers._wanted import Wanted
 
 _ODDS = 1e4  # against missing a copy
 
@@ -46,5 +48,16 @@ class Search(NamedTuple):
 
         return self._replace(growth=lax.fori_loop(start, krylov.filled, extend, self.growth))
 
-    def cleared(self, size: Array) -> Bool[Array, " k"]:
-        return jnp.max(abs(self.growth), 1) > _ODDS * jnp.sqrt(size)
+    def verdict(
+        self, values: Array, wanted: Wanted, norm: Array, size: Array
+    ) -> tuple[Array, Array]:
+        """Whether these are still the locked values, and whether no copy can be missing."""
+        needed, close = wanted.matters(values), 4 * wanted.residual(values, norm, SAME)
+        same = (self.needed == needed.sum()) & jnp.all(
+            ~needed | (abs(values - self.values) <= close)
+        )
+        # With no slot to spare, a copy of the last one would change nothing.
+        heights = abs(values) if wanted.sign is None else wanted.sign * values
+        suspects = needed & ((heights > heights[-1] + close) | ~needed.all())
+        cleared = same & (jnp.max(abs(self.growth), 1) > _ODDS * jnp.sqrt(size))
+        return same, jnp.all(cleared | ~suspects)

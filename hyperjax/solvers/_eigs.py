@@ -11,7 +11,7 @@ from jaxtyping import Array, ArrayLike, Float, Inexact
 from hyperjax._arrays import concrete, default_float, is_traced, parameter, placed, scalar
 from hyperjax._seeds import seed_words
 from hyperjax.solvers._iteration import Report
-from hyperjax.solvers._krylov import KrylovSchur
+from hyperjax.solvers._krylov import LONG, KrylovSchur
 from hyperjax.solvers._matrices import as_operator
 from hyperjax.solvers._operator import Operator, Padded
 from hyperjax.solvers._pairs import Checks
@@ -22,6 +22,7 @@ from hyperjax.solvers._status import Outcome, Status
 from hyperjax.solvers._wanted import Wanted
 
 _MAX_ITER = 100_000
+_WHOLE = 64  # up to this size the basis spans the whole space, and so can miss nothing
 
 
 @jax.tree_util.register_dataclass
@@ -88,8 +89,8 @@ def eigs(
         matrix: Real and square: an array, a SciPy or JAX sparse matrix, an operator of this
             library, or a linear function of a vector, written in JAX.
         k: The number of slots.
-        bulk: A radius. With it, only real eigenvalues outside it need converge, and they get the
-            slots first. One less than about 6% outside it can be missed.
+        bulk: A radius. With it, only real, or nearly real, eigenvalues outside it need converge,
+            and they get the slots first. One less than 6% outside it can be missed.
         size: The length of a function's vectors.
         tol: The bound on each residual, relative to its eigenvalue. The default is 1e-9, or 1e-5
             in float32. A residual at the level of the matrix's own rounding always passes.
@@ -160,7 +161,7 @@ def _solve(
     short = max(2 * k + 2, k + 4)
     power = _power(matrix, short) if operator._disc else 1
     if basis is None:
-        basis = short if power > 1 else max(2 * k + 4, 20)
+        basis = short if power > 1 else max(2 * k + 4, _WHOLE if operator._size <= _WHOLE else 20)
     if not (isinstance(basis, Integral) and basis >= k + 4):
         raise ValueError(f"basis must be a whole number of at least k + 4, but is {basis!r}")
     if tol is None:
@@ -175,7 +176,8 @@ def _solve(
 
 def _power(matrix: Padded, basis: int) -> int:
     """It pays only if orthogonalising reads about as much memory as a product does."""
-    if 3 * basis * matrix.capacity < sum(leaf.size for leaf in jax.tree.leaves(matrix)):
+    tables = sum(leaf.size for leaf in jax.tree.leaves(matrix))
+    if matrix.capacity <= LONG or 3 * basis * matrix.capacity < tables:
         return 1
     return 7 if default_float() == np.float64 else 3  # each step of it costs digits
 

@@ -27,7 +27,7 @@ from hyperjax.solvers._wanted import Wanted
 
 # With slots to spare, wait until an eigenvalue 1/16 outside the bulk would have outgrown it.
 _PATIENCE = 16
-_LONG = 50_000  # on vectors longer than this, the small eigenproblem costs next to nothing
+LONG = 50_000  # on vectors longer than this, the small eigenproblem costs next to nothing
 
 
 class State(NamedTuple):
@@ -104,7 +104,7 @@ class KrylovSchur:
     @property
     def _stride(self) -> int:
         """How many new vectors it takes to be worth judging them."""
-        return 1 + self.length // 8 if self.matrix.capacity > _LONG else self.length
+        return 1 + self.length // 8 if self.matrix.capacity > LONG else self.length
 
     def _restart(self, state: State) -> State:
         rows, index = np.arange(self._most + 1)[:, None], np.arange(self.length + 1)
@@ -120,39 +120,21 @@ class KrylovSchur:
         )
 
     def _judge(self, state: State) -> State:
-        krylov, search, wanted = state.krylov, state.search, self.wanted.raised(state.power)
+        """Whether to stop, to lock what has converged, or to go on; and what a restart keeps."""
+        krylov, wanted = state.krylov, self.wanted.raised(state.power)
         ritz = Ritz.of(krylov, wanted, state.ritz.norm)
         values, cuts = ritz.values[: wanted.count], np.arange(self.length + 1, dtype=np.int32)
-        needed = wanted.matters(values)
-        count = jnp.sum(needed, dtype=np.int32)
-        goal = jnp.min(jnp.where(needed, wanted.residual(values, ritz.norm, 2), jnp.inf)) / 2
-        if self.power > 1:  # an eigenvalue's power can be nearer to the others' than it is itself
-            rest = jnp.fmax(abs(ritz.values[count]), wanted.bulk) / abs(ritz.values[count - 1])
-            goal *= jnp.where(state.power > 1, jnp.fmax(1 - rest, 0.02), 1)
-
-        leaks, residuals = ritz.errors(krylov)
-        noise = SAME / 10 * jnp.finfo(goal.dtype).eps * ritz.norm
-        closed = leaks <= jnp.clip(goal / 10, noise, 100 * noise)
+        count = jnp.sum(wanted.matters(values), dtype=np.int32)
+        closed, converged = ritz.cuts(krylov, self._goal(ritz, wanted, count, state.power))
         closed &= cuts <= jnp.minimum(self._most, krylov.filled)
-        lockable = closed & (cuts >= count) & (residuals <= goal)
-        size = self.matrix.size.astype(goal.dtype)
-        waited = (count == wanted.count) | (
-            state.steps - state.since >= _PATIENCE * jnp.log(10 * jnp.sqrt(size))
-        )
-        settled = jnp.any(lockable) & waited & (krylov.filled >= wanted.count)
+        lockable = closed & converged & (cuts >= count)
 
-        # A copy of the last one in the slots would change nothing.
-        close = 4 * wanted.residual(values, ritz.norm, SAME)
-        heights = abs(values) if wanted.sign is None else wanted.sign * values
-        suspects = needed & ((heights > heights[-1] + close) | (count < wanted.count))
-        same = (search.needed == count) & jnp.all(~needed | (abs(values - search.values) <= close))
-        done = settled & jnp.all(~suspects | (same & search.cleared(size)))
-        done |= krylov.filled == self.matrix.size
-        lock = settled & ~same
-
-        distance = abs(cuts - self._keep + 0.1) + self.length * (cuts < count)
-        nearest = jnp.argmin(jnp.where(closed, distance, jnp.inf))
-        keep = jnp.where(lock, jnp.argmax(lockable), nearest).astype(np.int32)
+        size = self.matrix.size.astype(ritz.norm.dtype)
+        waited = state.steps - state.since >= _PATIENCE * jnp.log(10 * jnp.sqrt(size))
+        settled = jnp.any(lockable) & (waited | (count == wanted.count))
+        settled &= krylov.filled >= wanted.count
+        same, complete = state.search.verdict(values, wanted, ritz.norm, size)
+        done, lock = (settled & complete) | (krylov.filled == self.matrix.size), settled & ~same
         status = jnp.select(
             [
                 ~jnp.isfinite(ritz.norm),
@@ -162,12 +144,25 @@ class KrylovSchur:
             ],
             [Status.NOT_FINITE, Status.INVALID_INPUT, Status.CONVERGED, Status.MAX_ITER],
             RUNNING,
-        )
+        ).astype(np.int32)
+
+        distance = abs(cuts - self._keep) + self.length * (cuts < count)
+        nearest = jnp.argmin(jnp.where(closed, distance, 3 * self.length))
+        keep = jnp.where(lock, jnp.argmax(lockable), nearest).astype(np.int32)
         begun = Search.of(values, count, keep, self.length)
-        search = jax.tree.map(partial(jnp.where, lock), begun, search)
-        return state._replace(
-            ritz=ritz, search=search, keep=keep, lock=lock, status=status.astype(np.int32)
-        )
+        search = jax.tree.map(partial(jnp.where, lock), begun, state.search)
+        return state._replace(ritz=ritz, search=search, keep=keep, lock=lock, status=status)
+
+    def _goal(self, ritz: Ritz, wanted: Wanted, count: Array, power: Array) -> Array:
+        """For the estimated residuals, with room for the errors that they leave out."""
+        values = ritz.values[: wanted.count]
+        allowed = wanted.residual(values, ritz.norm, roundings=2)
+        goal = jnp.min(jnp.where(wanted.matters(values), allowed, jnp.inf)) / 2
+        if self.power == 1:
+            return goal
+        # An eigenvalue's power can be nearer to the others' than it is itself.
+        rest = jnp.fmax(abs(ritz.values[count]), wanted.bulk) / abs(ritz.values[count - 1])
+        return goal * jnp.where(power > 1, jnp.fmax(1 - rest, 0.02), 1)
 
     def _check(self, state: State) -> State:
         """The residuals are measured, so that errors in the decomposition cannot hide."""

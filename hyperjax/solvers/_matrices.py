@@ -83,7 +83,7 @@ def _from_function(function: Any, size: int) -> Operator:
     except jax.errors.TracerArrayConversionError as error:
         raise TypeError(
             "the product must be written in JAX, but it converts its vector to NumPy: use "
-            "jax.numpy, or pass the matrix itself"
+            "jax.numpy, or pass an array or a sparse matrix"
         ) from error
     return _Given(Partial(_staged, staged), size)
 

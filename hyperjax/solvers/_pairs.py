@@ -43,10 +43,7 @@ def measured(
 
     def image_of(part: Array) -> tuple[Array, Array]:
         """The product's coordinates, and the length of what lies outside the basis."""
-        image = matrix(matmul(part, krylov.basis))
-        scale = jnp.max(abs(image)) + jnp.finfo(image.dtype).tiny  # or squares could underflow
-        _, within, beyond = orthogonalise(image * (1 / scale), krylov.basis, active)
-        return scale * within, scale * beyond
+        return orthogonalise(matrix(matmul(part, krylov.basis)), krylov.basis, active)[1:]
 
     if jnp.iscomplexobj(coordinates):
         coordinates *= jnp.sign(coordinates[anchor(coordinates)]).conj()
@@ -62,7 +59,8 @@ def measured(
         image, beyond = image_of(coordinates)
     value = jnp.sum(coordinates.conj() * image) / jnp.linalg.norm(coordinates) ** 2
     value = jnp.where(jnp.isnan(modulus), value, jnp.sign(value) * modulus)
-    residual = jnp.hypot(jnp.linalg.norm(image - value * coordinates), beyond)
+    unit = jnp.max(abs(image)) + jnp.finfo(beyond.dtype).tiny
+    residual = jnp.hypot(unit * jnp.linalg.norm((image - value * coordinates) / unit), beyond)
     mirrored = value.imag * estimate.imag < 0  # so that the upper of a pair stays first
     return Pairs(*(jnp.where(mirrored, a.conj(), a) for a in (value, coordinates))), residual
 

@@ -21,6 +21,7 @@ from hyperjax.solvers._implicit import moving_leaves, with_leaves
 from hyperjax.solvers._krylov import KrylovSchur
 from hyperjax.solvers._operator import on_rows
 from hyperjax.solvers._pairs import Checks, Pairs, anchor
+from hyperjax.solvers._ritz import SAME
 
 Linear = Callable[[Array], Array]
 _RESTART = 30
@@ -61,16 +62,20 @@ def _tangents(solver: KrylovSchur, checks: Checks, pairs: Pairs, moving: dict[in
     # A change in the matrix couples the copies of an eigenvalue. That coupling is 0 here,
     # and only second derivatives see it.
     gaps = values[:, None] - values
-    apart = converged & (abs(gaps) > 4 * checks.allowed)
+    doubts = 4 * checks.residuals + 8 * jnp.finfo(scale.dtype).eps * scale
+    apart = converged & (abs(gaps) > doubts[:, None] + doubts)
     coupling = matmul(lax.map(apply, known), duals.T) * (~apart & ~np.eye(len(values), dtype=bool))
     coupling -= lax.stop_gradient(coupling)
+
+    side = 1 if solver.wanted.sign is None else solver.wanted.sign  # it keeps the system definite
 
     def outside(x: Array) -> Array:
         return x - matmul(matmul(x, duals.T), known)
 
     def shifted(value: Array, z: Array) -> Array:
-        z = outside(z)
-        return outside(value * z - apply(z)) / scale
+        """The identity within X, so that a right side of pure rounding error has a solution."""
+        part = outside(z)
+        return outside(value * part - apply(part)) / scale + side * (z - part)
 
     def equations(z: Array) -> Array:
         separate = lax.map(lambda slot: shifted(*slot), (values, z))
@@ -115,7 +120,7 @@ def _normalised(vector: Array, change: Array) -> Array:
 
 def _solve(solver: KrylovSchur, matvec: Linear, b: Array) -> Array:
     """NaN if it fails, which JAX's solvers do not report."""
-    tol = jnp.clip(solver.wanted.tol, 300 * jnp.finfo(b.dtype).eps, 1e-3)
+    tol = jnp.clip(solver.wanted.tol, SAME * jnp.finfo(b.dtype).eps, 1e-3)
     length = jnp.linalg.norm(b)
     b = jnp.where(length > 0, b / length, 0)
     if solver.wanted.symmetric:

@@ -38,16 +38,17 @@ class Ritz(NamedTuple):
 
         return cls(*ordered_schur(small, priority, 4 * jnp.finfo(norm.dtype).eps * norm), norm)
 
-    def errors(self, krylov: Decomposition) -> tuple[Array, Array]:
-        """For j = 0, …, m, how far the first j Schur vectors are from an invariant subspace.
+    def cuts(self, krylov: Decomposition, goal: Array) -> tuple[Array, Array]:
+        """For j = 0, …, m, whether the first j Schur vectors are invariant under H, and under A.
 
-        The first is the part that lies within the basis, and the second that along its last vector.
+        A cut through a complex pair, or through a defective eigenvalue, is not.
         """
         inner = lax.cummax(abs(matmul(self.schur.T, matmul(krylov.square, self.schur))), 1)
-        leaks = jnp.max(jnp.tril(inner, -1), 0)
+        leaks = jnp.pad(jnp.max(jnp.tril(inner, -1), 0), (1, 0))
         last = matmul(krylov.projected[krylov.filled], self.schur) / _or_one(self.norm)
-        outer = jnp.sqrt(jnp.cumsum(last**2)) * self.norm
-        return jnp.pad(leaks, (1, 0)), jnp.pad(outer, (1, 0))
+        residuals = jnp.pad(jnp.sqrt(jnp.cumsum(last**2)) * self.norm, (1, 0))
+        noise = SAME / 10 * jnp.finfo(goal.dtype).eps * self.norm
+        return leaks <= jnp.clip(goal / 10, noise, 100 * noise), residuals <= goal
 
     def belies(self, krylov: Decomposition, wanted: Wanted) -> Array | bool:
         """Whether the matrix should be symmetric, and plainly is not."""
@@ -61,11 +62,13 @@ class Ritz(NamedTuple):
             return values, self.schur.T[: wanted.count]
         close = wanted.residual(values, self.norm, SAME)
         values = jnp.where(abs(values.imag) <= close / 4, values.real, values)
-        # Null vectors of H − λ. Copies of an eigenvalue take different ones, if there are enough.
+        # The vectors of least residual. Copies of an eigenvalue take different ones, if they can.
         copies = abs(values[:, None] - values) <= close / 4
         first, rank = jnp.argmax(copies, 1), jnp.sum(jnp.tril(copies, -1), 1)
         small = krylov.square + jnp.diag(krylov.unused * 4 * _or_one(self.norm))
-        _, lengths, rows = jnp.linalg.svd(small - values[first, None, None] * jnp.eye(len(small)))
+        small = jnp.vstack([small, jnp.nan_to_num(krylov.projected[krylov.filled])])
+        shifted = small - values[first, None, None] * jnp.eye(*small.shape)
+        _, lengths, rows = jnp.linalg.svd(shifted, full_matrices=False)
         slots = np.arange(len(values))
         return values, rows[slots, jnp.where(lengths[slots, ~rank] <= close, ~rank, -1)].conj()
 

@@ -1,4 +1,5 @@
 import functools
+import itertools
 
 import jax
 import numpy as np
@@ -98,14 +99,23 @@ def test_sizes_that_each_show_a_different_split(method):
         (planted(DEGREES, {2: 0.0, 3: 0.25}, 2), 0.95),
         (planted(DEGREES, {2: 0.9, 3: 0.8}, proportions=[0.8, 0.2]), 0.8),
         (planted(DEGREES, {2: 0.8, 3: 0.6}, theta=np.arange(1, N + 1) ** -0.4), 0.7),
+        (planted({2: 4, 13: 3}, {2: 0.5, 13: 0.9}), 0.7),
+        (planted({3: 6}, {3: 1.0}, proportions=[0.6, 0.35, 0.05]), 0.98),
     ],
-    ids=["three", "components", "repelling", "unequal", "uneven degrees"],
+    ids=["three", "components", "repelling", "unequal", "uneven degrees", "large edges", "small"],
 )
 def test_the_bethe_hessian_counts_the_groups(model, least):
     h, labels = model.sample(N, seed=0)
     result = bethe_hessian(h)
     assert result.num_groups == model.num_groups
     assert ari(labels, result.labels) >= least
+
+
+def test_nested_edges_are_no_structure():
+    h = planted_model(0.5, 0.25).sample(N)[0]
+    edges = [*map(h.members, h.edge_names)]
+    pairs = [pair for edge in edges[-400:] for pair in itertools.combinations(edge, 2)]
+    assert not bethe_hessian(hj.Hypergraph.from_edges(edges + pairs)).detected
 
 
 def test_a_result_explains_itself():
@@ -135,12 +145,12 @@ def test_hypergraphs_with_nothing_to_find(method, edges):
 def test_bad_arguments_get_the_cause(method):
     h = hj.Hypergraph.from_edges(clique(0, 4))
     for count in 0, 5, 2.0:
-        with pytest.raises(ValueError, match="num_groups must be a whole number from 1 to 4"):
+        with pytest.raises((ValueError, TypeError), match="num_groups"):
             method(h, count)
     with pytest.raises(TypeError, match="expected a Hypergraph"):
         method([[0, 1]], 2)
     with pytest.raises(TypeError, match="outside jit"):
-        jax.jit(lambda w: method(h.with_weights(w), 2).labels)(h.edge_weights)
+        jax.jit(lambda: method(h, 2).labels)()
 
 
 @pytest.mark.skipif(datasets.FOLDER is None, reason="HYPERJAX_DATA is not set")

@@ -32,7 +32,11 @@ def by_definition(h, blocks, weights=None):
     weights = np.asarray(h.edge_weights, float) if weights is None else weights
 
     def entry(e, i, f, j, size):
-        return (sizes[f] == size and (f, i) in pairs and j != i) * (weights[f] - (e == f))
+        return (
+            (sizes[f] == size and (f, i) in pairs and j != i)
+            * (weights[f] - (e == f))
+            * (weights[e] > 0)
+        )
 
     return sum(
         np.kron(block, [[entry(*row, *column, size) for column in pairs] for row in pairs])
@@ -157,8 +161,9 @@ def test_outliers_of_a_sample_are_as_predicted_and_as_arpack_finds():
 
 
 @pytest.mark.parametrize("length", [3, 7])
-def test_eigenvalues_that_a_power_would_confuse(length):
+def test_eigenvalues_that_a_power_would_confuse(length, monkeypatch):
     """With each edge of K4 made a path, B's largest are the roots of 2 of that degree."""
+    monkeypatch.setattr("hyperjax.solvers._eigs.LONG", 0)
     ends = [(i, j) for i in range(4) for j in range(i)]
     paths = [[i, *((i, j, k) for k in range(length - 1)), j] for i, j in ends]
     h = hj.Hypergraph.from_edges([path[k : k + 2] for path in paths for k in range(length)])
@@ -173,15 +178,25 @@ def test_the_default_form_is_the_smaller_unless_that_adds_an_outlier():
     assert not operator(hj.Hypergraph.from_edges(random_edges(40, 20))).reduced
 
 
+def test_neither_an_absent_edge_nor_a_strong_rare_size_adds_an_outlier():
+    complete = [[i, j] for i in range(12) for j in range(i)]
+    h = hj.Hypergraph.from_edges([*complete, range(12)], [1] * 66 + [0])
+    for reduced in False, True:
+        assert abs(np.linalg.eigvals(operator(h, reduced).to_scipy().toarray())).max() < 10.001
+    h = hj.Hypergraph.from_edges([*complete, range(4)])
+    assert bp_operator(h, {2: 1, 4: 1}).reduced
+    assert not bp_operator(h, {2: 0.05, 4: 0.9}).reduced
+
+
 def test_new_numbers_and_similar_hypergraphs_compile_nothing(compilations):
     def solve(seed):
-        h = hj.Hypergraph.from_edges(random_edges(12 + seed, 25 + seed, seed))
+        h = hj.Hypergraph.from_edges(random_edges(22 + seed, 45 + seed, seed))
         op = bp_operator(h, {k: 1 + seed / k for k in (2, 3, 4)}, reduced=True)
         return op.embed(eigs(op, 1, seed=seed).vectors)
 
     solve(0)
     del compilations[:]
-    assert [len(solve(seed)) for seed in (1, 2)] == [13, 14]
+    assert [len(solve(seed)) for seed in (1, 2)] == [23, 24]
     assert not compilations
 
 

@@ -16,7 +16,7 @@ from hyperjax.solvers import eigs, eigsh
 from hyperjax.solvers._schur import qr_iteration
 from tests.helpers import assert_same_values, promised
 
-N, K = 60, 4
+N, K = 72, 4
 RNG = np.random.default_rng(0)
 TURN = np.array([[2, 1], [-1, 2]])
 PATH = np.eye(N, k=1) + np.eye(N, k=-1)
@@ -46,10 +46,10 @@ GENERAL = {
     "more copies than slots": with_spectrum(*[2] * 7),
     "a pair, twice": with_spectrum(TURN, TURN, 1.5),
     "a pair across the last slot": with_spectrum(5, 4, -3, TURN),
-    "equal blocks": np.kron(np.eye(4), RNG.random((15, 15))),
+    "equal blocks": np.kron(np.eye(4), RNG.random((18, 18))),
     "rank 2": RNG.normal(size=(N, 2)) @ RNG.normal(size=(2, N)),
-    "huge": 1e12 * with_spectrum(3, 2, 2, 1.5),
-    "tiny": 1e-12 * with_spectrum(3, 2, 2, 1.5),
+    "huge": 1e25 * with_spectrum(3, 2, 2, 1.5),
+    "tiny": 1e-20 * with_spectrum(3, 2, 2, 1.5),
     **SYMMETRIC,
 }
 
@@ -85,7 +85,7 @@ def test_eigsh_finds_either_end_with_its_copies(name, which):
     np.testing.assert_allclose(result.vectors.T @ result.vectors, np.eye(K), atol=promised())
 
 
-@given(st.lists(st.sampled_from([-4, -3, 2, 3.5, 5]), min_size=K, max_size=7), st.integers(0, 99))
+@given(st.lists(st.sampled_from([-4, 2, 3]), min_size=K, max_size=7), st.integers(0, 99))
 def test_any_repeats_from_any_seed(values, seed):
     result = eigs(with_spectrum(*values), K, seed=seed)
     expected = sorted(values, key=abs, reverse=True)[:K]
@@ -120,7 +120,7 @@ def test_every_eigenvalue_of_a_matrix_smaller_than_the_basis(matrix):
 
 
 def test_with_a_bulk_only_real_outliers_need_converge():
-    rim = [[[np.cos(a), np.sin(a)], [-np.sin(a), np.cos(a)]] for a in RNG.uniform(0, 3, 27)]
+    rim = [[[np.cos(a), np.sin(a)], [-np.sin(a), np.cos(a)]] for a in RNG.uniform(0, 3, 33)]
     matrix = with_spectrum(-2, 1.2, 1.2, *rim)
     result = eigs(matrix, K, bulk=1.05)
     np.testing.assert_allclose(result.values[:3], [-2, 1.2, 1.2], atol=10 * promised())

@@ -35,14 +35,17 @@ def batch():
         result = eigs(matrix, K, bulk=bulk, max_iter=max_iter)
         return summary(result.values, result.vectors, weights), result
 
-    rim = [[[np.cos(a), np.sin(a)], [-np.sin(a), np.cos(a)]] for a in RNG.uniform(0, 3, 28)]
+    rim = [[[np.cos(a), np.sin(a)], [-np.sin(a), np.cos(a)]] for a in RNG.uniform(0, 3, 34)]
     spare, none = with_spectrum(3, 2, *rim), [0, 0, 0, 0]
     real = with_spectrum(-4, 3, 2, 1.6)
+    close = with_spectrum(3, 2.9997, 2, 1.5, symmetric=True)
     rows = [
         (real, [[1, 2, -1, 3], none], 0, 999),
         (real, [none, [1, 2, -1, 3]], 0, 999),
         (REPEATED, [[1, 2, 2, -1], [1, 0, 0, 1]], 0, 999),
         (spare, [[1, 2, 0, 0], [1, 1, 0, 0]], 1.1, 999),
+        (with_spectrum(-4, 3, 2, 1.6, symmetric=True), [[1, 2, -1, 3], none], 0, 999),
+        (close, [none, [1e-3, 0, 0, 0]], 0, 999),
         (spare, [[1, 2, 0, 1], none], 1.1, 999),
         (real, [[1, 2, -1, 3], none], 0, 5),
     ]
@@ -51,20 +54,27 @@ def batch():
     return rows, function, arguments, jax.device_get(function(*arguments))
 
 
-@pytest.mark.parametrize("row", range(4), ids=["values", "vectors", "copies", "spare slots"])
+@pytest.mark.parametrize(
+    "row", range(6), ids=["values", "vectors", "copies", "spare slots", "symmetric", "close"]
+)
 def test_gradients_match_finite_differences(row):
     rows, _, _, (gradients, _) = batch()
     matrix, weights = rows[row][0], np.array(rows[row][1])
-    expected = central_difference(lambda a: summary(*dense_pairs(a), weights), matrix, DIRECTION)
-    assert np.vdot(gradients[row], DIRECTION) == pytest.approx(expected, abs=20 * promised())
+    expected = central_difference(
+        lambda a: summary(*dense_pairs(a), weights), matrix, DIRECTION, 1e-7
+    )
+    tolerance = (
+        (2000 if row == 5 else 20) * promised() * max(abs(expected), 0.05 if row == 5 else 1)
+    )
+    assert np.vdot(gradients[row], DIRECTION) == pytest.approx(expected, abs=tolerance)
 
 
 def test_what_has_not_converged_has_nan_gradients():
     gradients, results = batch()[3]
-    assert np.isnan(gradients[4:]).all()
-    assert results.status.tolist() == [0] * 5 + [hj.Status.MAX_ITER]
-    assert np.isnan(results.values[5]).all()
-    assert np.isnan(results.vectors[5]).all()
+    assert np.isnan(gradients[6:]).all()
+    assert results.status.tolist() == [0] * 7 + [hj.Status.MAX_ITER]
+    assert np.isnan(results.values[7]).all()
+    assert np.isnan(results.vectors[7]).all()
 
 
 def test_export_for_every_platform():

@@ -1,0 +1,84 @@
+"""What `cluster` tries: the edges that it trusts, the starts, and the families."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from hyperjax import blockmodel
+from hyperjax.blockmodel import Blockmodel
+from hyperjax.blockmodel._estimate import in_symmetric_form, pair_shares
+from hyperjax.clustering._core import distinct_edges, thirds
+from hyperjax.clustering._result import Clustering
+from hyperjax.networks import Hypergraph, Names
+from hyperjax.nonbacktracking._kinds import Kinds
+
+_SURE = 0.8  # how much of a node's first belief is on its label
+_PAIRWISE_WORK = 20_000_000  # incidences times ℓ², which a pairwise step holds at once
+
+
+def trusted(h: Hypergraph, labels: np.ndarray | None) -> Hypergraph | None:
+    """Each distinct edge once, since as copies a heavy edge would only confirm itself.
+
+    Light edges are left out if, by these labels, they say less than half of what the heaviest do.
+    """
+    matrix, weights = distinct_edges(h._matrix, np.asarray(h.edge_weights, float))
+    if matrix.nnz == 0:
+        return None
+    classes = thirds(weights, np.diff(matrix.indptr))
+    if labels is not None and classes.any():
+        kinds, count = Kinds.of(matrix, classes), labels.max() + 1
+        shares = pair_shares(
+            matrix, np.ones(len(weights)), labels[matrix.indices], count, kinds.of_edge
+        )
+        blocks, amounts = in_symmetric_form(shares[1]), np.bincount(kinds.of_edge)
+        sizes = np.unique(kinds.sizes, return_inverse=True)[1]
+        of_kind = np.bincount(kinds.of_edge, classes).astype(int) // amounts
+        top = np.zeros((sizes.max() + 1, count, count))
+        top[sizes[of_kind == classes.max()]] = blocks[of_kind == classes.max()]
+        said, most = (
+            np.bincount(of_kind, amounts * (b * top[sizes]).sum((1, 2)))
+            for b in (blocks, top[sizes])
+        )
+        # A few repeats are a class too, but too small a one to judge the others by.
+        if np.mean(classes == classes.max()) > 0.1:
+            matrix = matrix[:, (said >= most / 2)[classes]]
+    edges = Names(np.arange(matrix.shape[1]))
+    return Hypergraph._from_matrix(matrix, h.node_names, edges, None, None)
+
+
+def first_beliefs(found: Clustering | None, known: np.ndarray, num_groups: int) -> np.ndarray:
+    """A row for each node. The found groups are matched to the `known` ones, where those are ≥ 0."""
+    counts = np.bincount(known[known >= 0], minlength=num_groups) + 1.0
+    if found is None:
+        return np.tile(counts / counts.sum(), (len(known), 1))
+    used = found.placed & (found.labels < num_groups)
+    agreement = np.zeros((num_groups, num_groups))
+    np.add.at(agreement, (found.labels[used & (known >= 0)], known[used & (known >= 0)]), 1)
+    labels = linear_sum_assignment(-agreement)[1][found.labels[used]]
+    shares = np.bincount(labels, minlength=num_groups) + 1.0
+    beliefs = np.tile(shares / shares.sum(), (len(known), 1))
+    beliefs[used] = (1 - _SURE) * beliefs[used] + _SURE * np.eye(num_groups)[labels]
+    return beliefs
+
+
+def families(h: Hypergraph, beliefs: np.ndarray) -> Iterator[tuple[Blockmodel, int]]:
+    """Degree-corrected models to start from, each with its number of free parameters.
+
+    On two groups and sizes up to 3, all-or-nothing can already be any affinity.
+    """
+    theta, groups = np.bincount(h._matrix.indices, minlength=h.num_nodes), beliefs.shape[1]
+    sizes = Kinds.by_size(h).sizes.tolist()
+    q = theta @ beliefs / theta.sum()
+    rest: dict[str, Any] = {"degrees": dict.fromkeys(sizes, 1), "proportions": q, "theta": theta}
+
+    inside = {k: np.maximum(q ** (k - 1), 1e-6 * (k > 3)) for k in sizes}
+    yield blockmodel.all_or_nothing(inside, **rest), len(sizes) * groups
+    if sizes[-1] > 3:
+        profiles = np.vstack([(np.eye(groups) + q) / 2, q])
+        shares = dict.fromkeys(sizes, np.append(q, 1))
+        yield blockmodel.mixture(shares, profiles, **rest), len(sizes) * groups + groups**2 - 1
+    if groups > 2 and h.num_incidences * groups**2 <= _PAIRWISE_WORK:
+        blocks = dict.fromkeys(sizes, np.zeros((groups, groups)))
+        yield blockmodel.pairwise(blocks, **rest), len(sizes) * groups * (groups - 1) // 2

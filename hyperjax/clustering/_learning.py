@@ -1,0 +1,101 @@
+"""Learning a blockmodel's parameters without labels."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import ArrayLike
+
+from hyperjax._arrays import default_float, placed, scalar
+from hyperjax.blockmodel import Blockmodel
+from hyperjax.clustering._expectation import STEPS, Expectation
+from hyperjax.clustering._marginals import Marginals
+from hyperjax.clustering._propagation import MAX_SWEEPS, belief_propagation, diagnose
+from hyperjax.clustering._result import require_host
+from hyperjax.clustering._setup import start_for, sweep_for
+from hyperjax.networks import BySize, Hypergraph
+from hyperjax.networks._grouping import Grouping
+from hyperjax.solvers import fit
+from hyperjax.solvers._settings import check_settings
+from hyperjax.solvers._solve import solve
+
+_OPENING = 3
+
+
+def learn(
+    h: Hypergraph,
+    model: Blockmodel,
+    *,
+    known: Mapping[Any, int] | None = None,
+    init: Any = None,
+    seed: Any = 0,
+    tol: ArrayLike | None = None,
+    max_iter: ArrayLike = MAX_SWEEPS,
+    throw: bool = True,
+) -> Marginals:
+    """Belief propagation, with the model's parameters moved to a minimum of the free energy.
+
+    `model` gives the family, θ and the starting point, and the result's `model` is the learned one.
+    All-or-nothing, mixture and pairwise models take a closed-form step with each sweep, and learn
+    their proportions too. Any other affinity is fitted by gradient. The arguments are those of
+    `belief_propagation`, but this runs on the host.
+
+    The minimum is local, and a start with no structure can stay there. `hj.cluster` chooses starts.
+
+    >>> import hyperjax as hj
+    >>> h, _ = hj.blockmodel.planted({2: 5, 3: 5}, {2: 0.1, 3: 0.7}).sample(500)
+    >>> guess = hj.blockmodel.planted({2: 5, 3: 5}, {2: 0.3, 3: 0.5})
+    >>> print(hj.clustering.learn(h, guess).model.affinity.inside.stacked.mean(1).round(1))
+    [0.1 0.7]
+    """
+    require_host(h, model)
+    options = {"known": known, "tol": tol, "max_iter": max_iter}
+    if type(model.affinity) not in STEPS:
+        first = belief_propagation(h, model, init=init, seed=seed, throw=throw, **options)
+        return _by_gradient(h, first, throw, options) if first.converged else first
+
+    sweep = sweep_for(h, model, known)
+    sizes, kinds = sweep.edges.sizes, np.asarray(sweep.edges.kinds)
+    by_size = h._of_structure(
+        "by size", lambda: Grouping.of(kinds[: h.num_edges], len(sizes) + 1, len(kinds))
+    )
+    affinity = jax.tree.map(
+        lambda node: _only(node, sizes), model.affinity, is_leaf=lambda n: isinstance(n, BySize)
+    )
+    opening = scalar(_OPENING * (init is not None), np.int32)
+    start = start_for(h, sweep, init, seed)
+    problem = Expectation(replace(sweep, affinity=affinity), start, by_size, opening)
+    tol, max_iter = check_settings(tol, max_iter, default_float())
+    (sweep, beliefs), _, report = solve(problem, tol, max_iter, throw, diagnose)
+
+    degrees = BySize(placed(np.asarray(sweep.totals) * np.float32(sizes) / h.num_nodes), sizes)
+    q = np.asarray(sweep.proportions)
+    parts = sweep.affinity, degrees, placed(q / q.sum())
+    learned = eqx.tree_at(lambda m: (m.affinity, m.degrees, m.proportions), model, parts)
+    return Marginals.of(h, learned, sweep, beliefs, report)
+
+
+def _by_gradient(h: Hypergraph, first: Marginals, throw: bool, options: dict) -> Marginals:
+    """Arrays that are positive stay so, since their logarithms are fitted."""
+    numbers, rest = eqx.partition(first.model.affinity, eqx.is_inexact_array)
+    positive = jax.tree.map(lambda leaf: bool(np.all(np.asarray(leaf) > 0)), numbers)
+
+    def model_at(free: Any) -> Blockmodel:
+        numbers = jax.tree.map(lambda a, logs: jnp.exp(a) if logs else a, free, positive)
+        return eqx.tree_at(lambda m: m.affinity, first.model, eqx.combine(numbers, rest))
+
+    def loss(free: Any, last: Marginals) -> tuple[Any, Marginals]:
+        result = belief_propagation(h, model_at(free), init=last, **options)
+        return result.free_energy / h.num_edges, result
+
+    free = jax.tree.map(lambda a, logs: np.log(a) if logs else a, numbers, positive)
+    return fit(loss, free, state=first, tol=1e-3, throw=throw).state
+
+
+def _only(node: Any, sizes: tuple[int, ...]) -> Any:
+    is_by_size = isinstance(node, BySize)
+    return BySize(placed(node.select(sizes, "the model")), sizes) if is_by_size else node

@@ -1,0 +1,117 @@
+"""From the arguments of belief propagation to a sweep, and to its first beliefs."""
+
+from collections.abc import Mapping
+from numbers import Integral
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Float
+
+from hyperjax._arrays import array_module, concrete, default_float, is_traced, pad, placed
+from hyperjax._seeds import seed_words
+from hyperjax.blockmodel import Affinity, Blockmodel
+from hyperjax.clustering._edges import Present
+from hyperjax.clustering._marginals import Marginals
+from hyperjax.clustering._spectral import bethe_hessian
+from hyperjax.clustering._sweep import Beliefs, Sweep
+from hyperjax.networks import Hypergraph
+from hyperjax.nonbacktracking._kinds import Kinds
+
+
+def sweep_for(h: Hypergraph, model: Blockmodel, known: Mapping[Any, int] | None) -> Sweep:
+    kinds = Kinds.by_size(h)
+    if not isinstance(model, Blockmodel):
+        raise TypeError(
+            f"expected a Blockmodel, such as hj.blockmodel.planted gives, but got {model!r:.80}"
+        )
+    if missing := {*kinds.sizes.tolist()} - {*model.sizes}:
+        raise ValueError(
+            f"the model has no size {min(missing)}: add it, or leave those edges out with with_sizes"
+        )
+    generic = type(model.affinity).logarithms is Affinity.logarithms
+    edges = h._of_structure(f"present {generic}", lambda: Present.of(kinds, generic))
+    capacity, weights = edges.tables.nodes.groups.capacity, h._valid_edge_weights()
+    if is_traced(weights):
+        totals = jax.ops.segment_sum(weights, kinds.of_edge, len(kinds.sizes))
+    else:
+        totals = np.bincount(kinds.of_edge + 1, weights)[1:].astype(weights.dtype)
+
+    theta = np.ones(h.num_nodes) if model.theta is None else model.theta
+    if len(theta) != h.num_nodes:
+        raise ValueError(
+            f"the model has theta for {len(theta):,} nodes, but there are {h.num_nodes:,}"
+        )
+    theta = array_module(theta).asarray(theta)
+
+    if not isinstance(known, Mapping | None):
+        raise TypeError("known must map nodes' names to their groups, as in {'a': 0, 'b': 1}")
+    groups = np.where(np.arange(capacity) < h.num_nodes, 0, -1).astype(np.int32)
+    for node, group in (known or {}).items():
+        if not (isinstance(group, Integral) and 0 <= int(group) < model.num_groups):
+            raise ValueError(
+                f"a known group is a whole number from 0 to {model.num_groups - 1}, but that of "
+                f"{node!r} is {group!r}"
+            )
+        groups[h.node_names.position(node, "node")] = int(group) + 1
+    return Sweep(
+        edges,
+        model.affinity,
+        model.proportions,
+        pad(weights, len(edges.kinds)),
+        placed(totals),
+        pad(theta / theta.sum(), capacity, default_float()),
+        placed(groups),
+    )
+
+
+def start_for(h: Hypergraph, sweep: Sweep, init: Any, seed: Any) -> Beliefs:
+    shape = len(sweep.proportions), len(sweep.edges.tables.kinds)
+    if isinstance(init, Marginals):
+        if init.node_names != h.node_names or init.beliefs.messages.shape != shape:
+            raise ValueError("init is a result on other nodes, edges or groups: pass its labels")
+        return init.beliefs
+    if init is None and (init := _by_size_of_group(h, sweep, seed)) is None:
+        return _from_nodes(sweep, _random(sweep.proportions, sweep.known, seed_words(seed)))
+    given = getattr(init, "labels", init)
+    xp = array_module(given)
+    given = xp.asarray(given)
+    if given.shape == (h.num_nodes,) and given.dtype.kind in "biu":
+        if (labels := concrete(given)) is not None and labels.max() >= shape[0]:
+            raise ValueError(f"init has group {labels.max()}, but the model has {shape[0]} groups")
+        given = (given[:, None] == np.arange(shape[0])) + 0.05
+    if given.shape != (h.num_nodes, shape[0]):
+        raise ValueError(
+            f"init must be {h.num_nodes:,} integer labels, or that many rows of {shape[0]} "
+            f"probabilities, but has shape {given.shape} and type {given.dtype}"
+        )
+    return _from_nodes(sweep, pad(given.T, len(sweep.known), default_float()))
+
+
+def _by_size_of_group(h: Hypergraph, sweep: Sweep, seed: Any) -> np.ndarray | None:
+    """From a random start, unequal groups can take each other's places, and never settle."""
+    q, known = concrete(sweep.proportions), concrete(sweep.known)
+    if q is None or known is None or is_traced(seed) or np.ptp(q) < 0.02 or (known > 0).any():
+        return None
+    with jax.ensure_compile_time_eval():
+        weights = concrete(h.edge_weights)
+        plain = h.with_weights(
+            np.ones(h.num_edges) if weights is None else weights, np.ones(h.num_nodes)
+        )
+        found = bethe_hessian(plain, min(len(q), h.num_nodes), seed=seed)
+    return np.argsort(-q)[found.labels] if found.detected else None
+
+
+@jax.jit
+def _random(q: Array, like: Array, seed: Array) -> Array:
+    key = jax.random.wrap_key_data(seed, impl="threefry2x32")
+    return q[:, None] * jax.random.exponential(key, (len(q), len(like)), q.dtype)
+
+
+@jax.jit
+def _from_nodes(sweep: Sweep, chances: Float[Array, "groups nodes"]) -> Beliefs:
+    groups = np.arange(1, len(chances) + 1)[:, None]
+    chances = jnp.where(sweep.known > 0, sweep.known == groups, chances + 1e-9)
+    chances *= (sweep.known >= 0) / chances.sum(0)
+    return Beliefs(sweep.edges.tables.nodes.spread(chances), jnp.sum(sweep.theta * chances, 1))

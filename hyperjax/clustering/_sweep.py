@@ -1,0 +1,145 @@
+"""One sweep of belief propagation, and the Bethe free energy.
+
+Messages from an edge are divided by its own Ω, which keeps them in range at any size, and makes them
+the gradient of log Ω, moved onto the simplex.
+"""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+from jaxtyping import Array, Float, Int
+
+from hyperjax.blockmodel import Affinity
+from hyperjax.clustering._edges import Alike, Present
+from hyperjax.clustering._field import Groups, settled, shares
+from hyperjax.solvers._problem import Problem, Vector
+
+Messages = Float[Array, "groups incidences"]
+
+
+class Beliefs(NamedTuple):
+    messages: Messages  # ψ from each node to each of its edges
+    shares: Groups  # v
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Sweep:
+    """A hypergraph and a model, padded."""
+
+    edges: Present
+    affinity: Affinity
+    proportions: Groups
+    weights: Float[Array, " edges"]
+    totals: Float[Array, " sizes"]  # m_k
+    theta: Float[Array, " nodes"]  # it sums to 1
+    known: Int[Array, " nodes"]  # a group counted from 1; 0 if it is free, and −1 in the padding
+
+    def __call__(self, old: Beliefs) -> Beliefs:
+        received, logits = self.received(old.messages)[:2]
+        slope, field = jax.jacfwd(lambda v: (self.field(v),) * 2, has_aux=True)(old.shares)
+        field = settled(logits, self.theta, old.shares, field, slope)
+        messages = self.sent(received, logits - field[:, None] * self.theta)
+        return Beliefs((messages + old.messages) / 2, shares(logits, self.theta, field))
+
+    def sent(self, received: Messages, logits: Float[Array, "groups nodes"]) -> Messages:
+        """ψ_{i→e} ∝ ψ_i / χ_{e→i}."""
+        marginals = self.edges.tables.nodes.spread(jax.nn.softmax(logits, 0) * (self.known >= 0))
+        odds = marginals / received
+        return odds / jnp.maximum(odds.sum(0), jnp.finfo(odds.dtype).tiny ** 0.5)
+
+    def field(self, v: Groups) -> Groups:
+        """h, less the constant that makes h · v = 0."""
+        slope = jax.grad(self._absent)(v)
+        return slope - jnp.sum(slope * v)
+
+    def outcome(self, beliefs: Beliefs) -> tuple[Float[Array, "groups nodes"], Array]:
+        """The marginals, and the free energy."""
+        _, logits, present = self.received(beliefs.messages)
+        logits -= self.field(beliefs.shares)[:, None] * self.theta
+        nodes = jnp.sum(jnp.where(self.known >= 0, jax.nn.logsumexp(logits, 0), 0))
+        absent = self._absent(beliefs.shares) + jnp.sum(self.totals)
+        return jax.nn.softmax(logits, 0), absent - nodes - jnp.sum(self.weights * present)
+
+    @property
+    def q(self) -> Groups:
+        return self.proportions / jnp.sum(self.proportions)
+
+    def _absent(self, v: Groups) -> Array:
+        """Σ m_k log Ω_k(v, …, v)."""
+        alike = Alike(self.edges.sizes)
+        members = jnp.tile(lifted(v)[:, None], len(alike.sizes))
+        return jnp.sum(self.totals * self.affinity.logarithms(alike, members, self.q))
+
+    def received(self, messages: Messages) -> tuple[Messages, Array, Array]:
+        """χ from each edge; each node's log-odds before the field; and each edge's log Ω."""
+        real, tables, messages = self.edges.kinds > 0, self.edges.tables, lifted(messages)
+        logs, pull_back = jax.vjp(
+            lambda members: self.affinity.logarithms(self.edges, members, self.q), messages
+        )
+        (slopes,) = pull_back(real.astype(logs.dtype))
+        received = jnp.maximum(1 + slopes - jnp.sum(slopes * messages, 0), _least(logs))
+        groups = np.arange(1, len(messages) + 1)[:, None]
+        prior = jnp.where(self.known == groups, 0, -jnp.inf)
+        prior = jnp.where(self.known > 0, prior, jnp.log(self.q)[:, None])
+        evidence = tables.nodes.total(tables.edges.spread(self.weights) * jnp.log(received))
+        return received, prior + evidence, jnp.where(real, logs, 0)
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Propagation(Problem):
+    sweep: Sweep
+    init: Beliefs
+
+    @property
+    def memory(self) -> int:
+        return 4
+
+    def start(self, tol: Array, max_iter: Array) -> tuple[Vector, None]:
+        return _flat(lax.stop_gradient(self.init)), None
+
+    def step(self, x: Vector) -> tuple[Vector, Beliefs]:
+        new = self.sweep(self._beliefs(x))
+        return _flat(new), new
+
+    def answer(self, x: Vector, image: Vector, carry: Any) -> Beliefs:
+        return self._beliefs(image)
+
+    def _beliefs(self, x: Vector) -> Beliefs:
+        groups = len(self.init.shares)
+        return Beliefs(x[:-groups].reshape(groups, -1), x[-groups:])
+
+
+@eqx.filter_custom_jvp
+def free_energy(sweep: Sweep, beliefs: Beliefs) -> Array:
+    """It is stationary in the beliefs, so its first derivative needs no linear solve."""
+    return sweep.outcome(beliefs)[1]
+
+
+@free_energy.def_jvp
+def _free_energy_jvp(primals: tuple[Any, ...], tangents: tuple[Any, ...]) -> tuple[Array, Array]:
+    sweep, beliefs = primals
+    if not jax.tree.leaves(tangents[0]):
+        return (value := free_energy(*primals)), jnp.zeros_like(value)
+    slope = eqx.filter_jvp(lambda sweep: sweep.outcome(beliefs)[1], (sweep,), tangents[:1])[1]
+    return free_energy(*primals), slope
+
+
+def _flat(beliefs: Beliefs) -> Vector:
+    return jnp.concatenate([beliefs.messages.ravel(), beliefs.shares])
+
+
+def _least(like: Array) -> float:
+    """The smallest message that is more than rounding error."""
+    return 8 * float(jnp.finfo(like.dtype).eps)
+
+
+def lifted(chances: Array) -> Array:
+    """Above 0, as a known label's and an extrapolated one's may not be. The slope stays."""
+    return chances + lax.stop_gradient(jnp.maximum(_least(chances) ** 2 - chances, 0))
