@@ -1,7 +1,7 @@
 """Array helpers. Concrete values stay on the host, where a new shape compiles nothing."""
 
-from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache, partial, reduce
 from typing import Any, TypeVar
 
 import jax
@@ -119,6 +119,16 @@ def safe_depth(dtype: Any) -> float:
     return -float(np.log(jnp.finfo(dtype).tiny)) - 25
 
 
+def down(rows: Iterable[Array], combine: Callable[[Array, Array], Array] = lax.add) -> Array:
+    """Combine a few long rows. Written out, that is several times as fast as XLA's reduction."""
+    return reduce(combine, list(rows))
+
+
+def softmax_down(logits: Array) -> Array:
+    odds = jnp.exp(logits - lax.stop_gradient(down(logits, lax.max)))
+    return odds * (1 / down(odds))
+
+
 def only_if(condition: Array, compute: Callable[[], T], otherwise: T) -> T:
     """`lax.cond`, except that `vmap` too skips the work, unless some of its batch needs it."""
 
@@ -147,7 +157,7 @@ def reduce_together(sums: Sequence[Array] = (), maxima: Sequence[Array] = ()) ->
     vectors: Sequence[Array] = lax.stop_gradient([*sums, *maxima])
     starts = [np.array(0 if k < len(sums) else -np.inf, v.dtype) for k, v in enumerate(vectors)]
 
-    def reduce(arrays: Sequence[Array]) -> Sequence[Array]:
+    def along_last(arrays: Sequence[Array]) -> Sequence[Array]:
         def combine(old: Sequence[Array], new: Sequence[Array]) -> list[Array]:
             return [reducer(a, b) for reducer, a, b in zip(reducers, old, new, strict=True)]
 
@@ -155,10 +165,10 @@ def reduce_together(sums: Sequence[Array] = (), maxima: Sequence[Array] = ()) ->
 
     length = len(vectors[0])
     if length > 2**14:  # by rows first: threads can share them, and float32 sums do not saturate
-        vectors = reduce(
+        vectors = along_last(
             [
                 lax.pad(v, start, [(0, -length % 128, 0)]).reshape(-1, 128)
                 for v, start in zip(vectors, starts, strict=True)
             ]
         )
-    return reduce(vectors)
+    return along_last(vectors)

@@ -8,6 +8,7 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Float
 
+from hyperjax._arrays import down
 from hyperjax.blockmodel._affinity import Affinity, Edges, floored_log, product
 from hyperjax.blockmodel._categorical import categorical, categorical_by_row
 from hyperjax.blockmodel._model import Blockmodel
@@ -114,9 +115,9 @@ class AllOrNothing(Affinity):
         logs = edges.total(jnp.log(members))
         ratios = logs - edges.at_edges(by_chance)
         scale = lax.stop_gradient(jnp.maximum(ratios + edges.at_edges(xp.log(shares + 1e-20)), 0))
-        scale = scale.max(0)
-        together = (edges.at_edges(shares) * jnp.exp(ratios - scale)).sum(0)
-        apart = edges.at_edges(outside) * jnp.exp(-scale) * (1 - jnp.exp(logs).sum(0))
+        scale = down(scale, lax.max)
+        together = down(edges.at_edges(shares) * jnp.exp(ratios - scale))
+        apart = edges.at_edges(outside) * jnp.exp(-scale) * (1 - down(jnp.exp(logs)))
         return scale + floored_log(together + apart)
 
     def draw(self, rng: np.random.Generator, size: int, count: int, q: np.ndarray) -> np.ndarray:

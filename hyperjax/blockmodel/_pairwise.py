@@ -9,6 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
+from hyperjax._arrays import down
 from hyperjax.blockmodel._affinity import Affinity, Edges, floored_log
 from hyperjax.blockmodel._categorical import categorical_by_row, label_type
 from hyperjax.blockmodel._model import Blockmodel
@@ -64,9 +65,9 @@ class Pairwise(Affinity):
 
     def logarithms(self, edges: Edges, members: Array, q: Float[Array, " groups"]) -> Array:
         kernels, shifts = self._kernels(edges.sizes, q), members - q[:, None]
-        pulls = sum(edges.at_members(kernels[:, t]) * shifts[t] for t in range(len(q)))
-        pairs = (edges.total(pulls) * edges.total(shifts)).sum(0)
-        return floored_log(1 + (pairs - edges.total((pulls * shifts).sum(0))) / 2)
+        pulls = down([edges.at_members(kernels[:, t]) * shifts[t] for t in range(len(q))])
+        pairs = down(edges.total(pulls) * edges.total(shifts))
+        return floored_log(1 + (pairs - edges.total(down(pulls * shifts))) / 2)
 
     def check(self, sizes: tuple[int, ...], q: np.ndarray) -> None:
         for size, kernel in zip(sizes, self._kernels(sizes, q), strict=True):

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
+from scipy.special import rel_entr
 
 from hyperjax import blockmodel
 from hyperjax.blockmodel import Blockmodel
@@ -49,7 +50,7 @@ def trusted(h: Hypergraph, labels: np.ndarray | None) -> Hypergraph | None:
 
 
 def first_beliefs(found: Clustering | None, known: np.ndarray, num_groups: int) -> np.ndarray:
-    """A row for each node. The found groups are matched to the `known` ones, where those are ≥ 0."""
+    """A row for each node. The found groups are matched to the `known` codes that are ≥ 0."""
     counts = np.bincount(known[known >= 0], minlength=num_groups) + 1.0
     if found is None:
         return np.tile(counts / counts.sum(), (len(known), 1))
@@ -76,9 +77,35 @@ def families(h: Hypergraph, beliefs: np.ndarray) -> Iterator[tuple[Blockmodel, i
     inside = {k: np.maximum(q ** (k - 1), 1e-6 * (k > 3)) for k in sizes}
     yield blockmodel.all_or_nothing(inside, **rest), len(sizes) * groups
     if sizes[-1] > 3:
-        profiles = np.vstack([(np.eye(groups) + q) / 2, q])
-        shares = dict.fromkeys(sizes, np.append(q, 1))
-        yield blockmodel.mixture(shares, profiles, **rest), len(sizes) * groups + groups**2 - 1
-    if groups > 2 and h.num_incidences * groups**2 <= _PAIRWISE_WORK:
+        # For each group a type that is nearly pure and one that only leans to it; and one of noise.
+        profiles = np.vstack([*(a * np.eye(groups) + (1 - a) * q for a in (0.9, 0.3)), q])
+        shares = dict.fromkeys(sizes, np.concatenate([q, q, [1]]))
+        parameters = 2 * groups * len(sizes) + len(profiles) * (groups - 1)
+        yield blockmodel.mixture(shares, profiles, **rest), parameters
+    parameters = len(sizes) * groups * (groups - 1) // 2
+    affordable = groups > 2 and h.num_incidences * groups**2 <= _PAIRWISE_WORK
+    if affordable and _preference(h, beliefs) > price(h, parameters) / 2:
         blocks = dict.fromkeys(sizes, np.zeros((groups, groups)))
-        yield blockmodel.pairwise(blocks, **rest), len(sizes) * groups * (groups - 1) // 2
+        yield blockmodel.pairwise(blocks, **rest), parameters
+
+
+def _preference(h: Hypergraph, beliefs: np.ndarray) -> float:
+    """The log-likelihood to gain from which other groups each mixes with. Infinite if unknown."""
+    labels, groups, lengths = beliefs.argmax(1), beliefs.shape[1], np.diff(h._matrix.indptr)
+    if not labels.std():
+        return np.inf
+    codes = labels[h._matrix.indices]
+    sizes, shares = pair_shares(h._matrix, np.ones(len(lengths)), codes, groups, lengths)
+    apart, own = shares * (1 - np.eye(groups)), shares.sum(2)
+    chance = own[:, :, None] * own[:, None] * (1 - np.eye(groups)) + 1e-30
+    chance *= (apart.sum((1, 2)) / chance.sum((1, 2)))[:, None, None]
+    return np.bincount(lengths)[sizes] @ rel_entr(apart, chance).sum((1, 2))
+
+
+def price(h: Hypergraph, parameters: int) -> float:
+    """In units of free energy, by the Bayesian information criterion."""
+    return parameters * float(np.log(h.num_edges)) / 2
+
+
+def by_name(h: Hypergraph, codes: np.ndarray) -> dict[Any, int]:
+    return dict(zip(h.node_names[codes >= 0], codes[codes >= 0].tolist(), strict=True))

@@ -6,23 +6,27 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hyperjax._seeds import generator
-from hyperjax.clustering._candidates import families, first_beliefs, trusted
+from hyperjax.clustering._agreement import adjusted_rand_index
+from hyperjax.clustering._candidates import by_name, families, first_beliefs, price, trusted
 from hyperjax.clustering._groups import Groups
 from hyperjax.clustering._learning import learn
 from hyperjax.clustering._louvain import louvain
 from hyperjax.clustering._marginals import Marginals
 from hyperjax.clustering._result import Clustering, checked_count, require_host
 from hyperjax.clustering._spectral import bethe_hessian
+from hyperjax.clustering._supervised import calibrated
 from hyperjax.networks import Hypergraph, Names
-from hyperjax.networks._names import distinct_names, encode
+from hyperjax.networks._names import encode
 
-_TOL, _SWEEPS = 3e-3, 300  # labels settle long before their probabilities do
+_TOL = 3e-3  # labels settle long before their probabilities do
+_SWEEPS, _WORK = (50, 300), 3e8  # fewest and most; between those, sweeps times message entries
+_SAME = 0.98  # as an adjusted Rand index
 _MOST_GROUPS = 24  # that it will find unasked
 _ENOUGH_KNOWN = 0.02, 10  # of the nodes, and in each group, to need no other start
 
 
 class Trial(NamedTuple):
-    unsettled: bool  # the free energy of such a run means little, so it comes last
+    unsettled: bool  # the free energy of such a run is rough, so it must win by a tenth
     cost: float  # the free energy, less that of one group, plus the price of the parameters
     marginals: Marginals
 
@@ -49,32 +53,40 @@ def cluster(
     >>> h, _ = hj.blockmodel.planted({2: 5, 3: 5}, {2: 0.1, 3: 0.7}).sample(500)
     >>> print(hj.cluster(h))
     Clustering of 500 nodes into 2 groups, by Blockmodel(AllOrNothing, ...)
-      0: 25...; 1: 2...
-      signal: size 3 attracts (5...%), size 2 repels (4...%)
+      0: 2...; 1: 2...
+      signal: size ... (5...%), size ... (4...%)
     """
     require_host(h)
     count = None if num_groups is None else checked_count(h, num_groups)
     names, codes = _encoded(h, known, count)
     count, rng = count or (len(names) if len(names) > 1 else None), generator(seed)
-    given = np.bincount(codes[codes >= 0], minlength=count or 1)
-    supervised = given.sum() >= _ENOUGH_KNOWN[0] * h.num_nodes and given.mean() >= _ENOUGH_KNOWN[1]
+    given = np.bincount(codes[codes >= 0], minlength=max(len(names), 1))
+    plenty = given.sum() >= _ENOUGH_KNOWN[0] * h.num_nodes and given.mean() >= _ENOUGH_KNOWN[1]
 
-    spectral = None
-    if not (supervised and count == len(names)):
-        spectral = bethe_hessian(h, count, seed=rng.integers(2**31))
-        if spectral.num_groups > _MOST_GROUPS and count is None:
-            spectral = bethe_hessian(h, _MOST_GROUPS, seed=rng.integers(2**31))
+    spectral = None if plenty and count == len(names) else _spectral(h, count, rng)
     simple = trusted(h, spectral.labels if spectral and spectral.detected else None)
-    best = None
     if simple is not None and count != 1:
+        if spectral is None and (filled := calibrated(simple, codes, len(names), rng)):
+            return Groups.named(h, names, *filled)
         trials = [
             trial
             for start, proven in _starts(simple, spectral, count, rng)
             for trial in _trials(simple, start, codes, count)
-            if trial.marginals.detected and (proven or (trial.cost < 0 and not trial.unsettled))
+            if proven or (trial.cost < 0 and not trial.unsettled)
         ]
-        best = min(trials, key=lambda trial: trial[:2]).marginals if trials else None
-    return _result(h, best, names, codes, np.zeros(0) if spectral is None else spectral.strengths)
+        if trials:
+            best = _choice(trials)
+            return Groups.named(
+                h, names, np.asarray(best.probabilities), best.model, best.converged
+            )
+    shares = given / given.sum() if given.any() else np.ones(1)
+    chances = np.where(codes[:, None] >= 0, codes[:, None] == np.arange(len(given)), shares)
+    return Groups.named(h, names, chances, None)
+
+
+def _spectral(h: Hypergraph, count: int | None, rng: np.random.Generator) -> Clustering:
+    found = bethe_hessian(h, count, seed=rng.integers(2**31))
+    return found if count or found.num_groups <= _MOST_GROUPS else _spectral(h, _MOST_GROUPS, rng)
 
 
 def _encoded(h: Hypergraph, known: Any, count: int | None) -> tuple[Names, np.ndarray]:
@@ -94,7 +106,7 @@ def _starts(
 ) -> Iterator[tuple[Clustering | None, bool]]:
     """Each with whether it has already stood out from chance. None is the known labels alone."""
     if spectral is None or (count and not spectral.detected):
-        yield None, False
+        yield None, spectral is None
     if spectral is None:
         return
     if spectral.detected:
@@ -112,27 +124,21 @@ def _trials(
     if start is None and not (codes >= 0).any():
         return
     groups = count or (start.num_groups if start else 0)
-    beliefs = first_beliefs(start, codes, groups)
-    known = dict(zip(h.node_names[codes >= 0], codes[codes >= 0].tolist(), strict=True))
+    beliefs, known = first_beliefs(start, codes, groups), by_name(h, codes)
+    sweeps = int(np.clip(_WORK / (h.num_incidences * groups), *_SWEEPS))
     for model, parameters in families(h, beliefs):
-        result = learn(h, model, known=known, init=beliefs, tol=_TOL, max_iter=_SWEEPS, throw=False)
-        cost = float(result.free_energy) - h.num_edges + parameters * np.log(h.num_edges) / 2
-        if np.isfinite(cost):
+        result = learn(h, model, known=known, init=beliefs, tol=_TOL, max_iter=sweeps, throw=False)
+        cost = float(result.free_energy) - h.num_edges + price(h, parameters)
+        if np.isfinite(cost) and result.detected:
             yield Trial(not result.converged, cost, result)
 
 
-def _result(
-    h: Hypergraph, best: Marginals | None, names: Names, codes: np.ndarray, strengths: np.ndarray
-) -> Groups:
-    if best is None:
-        commonest = np.bincount(codes[codes >= 0], minlength=1).argmax()
-        groups, placed = np.where(codes >= 0, codes, commonest), np.ones(h.num_nodes, bool)
-    else:
-        groups, placed = np.asarray(best.labels), (np.asarray(best.model.theta) > 0) | (codes >= 0)
-    total = max(len(names), 1) if best is None else best.model.num_groups
-    # Groups without a known label are numbered by size, with numbers that no known label has.
-    sizes = np.bincount(groups, minlength=total)[len(names) :]
-    numbers = np.array([k for k in range(total + len(names)) if k not in names])
-    rest = numbers[np.argsort(np.argsort(-sizes, kind="stable"))]
-    all_names = distinct_names([*names, *rest.tolist()], "group")
-    return Groups(np.asarray(all_names)[groups], placed, strengths, h, all_names, best)
+def _choice(trials: list[Trial]) -> Marginals:
+    """The cheapest; but an earlier, simpler family will do if it finds nearly the same groups."""
+    best = min(trials, key=lambda trial: trial.cost + trial.unsettled * abs(trial.cost) / 10)
+    return next(
+        trial.marginals
+        for trial in trials
+        if trial.unsettled <= best.unsettled
+        and adjusted_rand_index(trial.marginals.labels, best.marginals.labels) >= _SAME
+    )

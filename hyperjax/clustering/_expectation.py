@@ -11,7 +11,7 @@ from jax import lax
 from jax.flatten_util import ravel_pytree
 from jaxtyping import Array, Float
 
-from hyperjax._arrays import matmul
+from hyperjax._arrays import matmul, softmax_down
 from hyperjax.blockmodel import Affinity, AllOrNothing, Mixture, Pairwise
 from hyperjax.clustering._sweep import Beliefs, Sweep, lifted
 from hyperjax.networks import BySize
@@ -54,7 +54,7 @@ def _mixture(old: Mixture, seen: Seen) -> Mixture:
     edges = seen.sweep.edges
     shares, profiles, q = old._terms(seen.sizes, seen.sweep.q)
     fits = matmul(profiles / q, seen.members)
-    types = jax.nn.softmax(edges.total(jnp.log(fits)) + edges.at_edges(jnp.log(shares + 1e-30)), 0)
+    types = softmax_down(edges.total(jnp.log(fits)) + edges.at_edges(jnp.log(shares + 1e-30)))
     weights = edges.tables.edges.spread(types * seen.sweep.weights * (edges.kinds > 0))
     counts = matmul(weights / fits, seen.members.T) * profiles / q + seen.shares
     profiles = counts / counts.sum(1, keepdims=True)
@@ -95,11 +95,14 @@ class Expectation(Problem):
     def memory(self) -> int:
         return 4
 
-    def start(self, tol: Array, max_iter: Array) -> tuple[Vector, None]:
+    def opened(self) -> Sweep:
         def fitted(_: Array, sweep: Sweep) -> Sweep:
             return self._fitted(sweep, self.init, self.init.shares)
 
-        sweep = lax.fori_loop(0, self.opening, fitted, self.sweep)
+        return lax.fori_loop(0, self.opening, fitted, self.sweep)
+
+    def start(self, tol: Array, max_iter: Array) -> tuple[Vector, None]:
+        sweep = self.opened()
         return ravel_pytree((self.init._replace(shares=sweep.q), sweep.affinity))[0], None
 
     def step(self, x: Vector) -> tuple[Vector, None]:

@@ -7,19 +7,13 @@ exceeds the true slope. That is the minimum of a convex function.
 
 from typing import Any
 
-import jax
 import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Float
 
-from hyperjax._arrays import matmul
+from hyperjax._arrays import matmul, softmax_down
 
 Groups = Float[Array, " groups"]
-
-
-def shares(logits: Float[Array, "groups n"], theta: Array, field: Groups) -> Groups:
-    """v = Σ θ_i ψ_i."""
-    return jnp.sum(theta * jax.nn.softmax(logits - field[:, None] * theta, 0), 1) / jnp.sum(theta)
 
 
 def settled(logits: Array, theta: Array, old: Groups, field: Groups, slope: Array) -> Groups:
@@ -29,7 +23,7 @@ def settled(logits: Array, theta: Array, old: Groups, field: Groups, slope: Arra
     stiffness = 2 * jnp.max(abs(jnp.linalg.eigvalsh(slope)))
 
     def newton(logits: Array, theta: Array, old: Groups, field: Groups, h: Groups) -> Any:
-        marginals = jax.nn.softmax(logits - h[:, None] * theta, 0)
+        marginals = softmax_down(logits - h[:, None] * theta)
         excess = h - field - stiffness * (jnp.sum(theta * marginals, 1) - old)
         spread = lax.stop_gradient(theta * marginals)
         covariance = jnp.diag(matmul(spread, lax.stop_gradient(theta))) - matmul(spread, spread.T)
@@ -53,9 +47,10 @@ def settled(logits: Array, theta: Array, old: Groups, field: Groups, slope: Arra
         )
 
     # Once a move changes no logit by much, one more Newton step is as good as exact.
+    start: Any = (fixed[3], *newton(*fixed, fixed[3]), 0)
     h, *_ = lax.while_loop(
         lambda state: (scale * jnp.max(abs(state[1])) > 0.1) & (state[3] < 60),
         attempt,
-        (fixed[3], *newton(*fixed, fixed[3]), 0),
+        start,
     )
     return h + newton(logits, theta, old, field, h)[0]

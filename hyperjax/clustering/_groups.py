@@ -1,5 +1,6 @@
 """What `cluster` returns."""
 
+from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -7,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hyperjax.blockmodel import Blockmodel, estimate
-from hyperjax.clustering._marginals import Marginals
 from hyperjax.clustering._result import Clustering
-from hyperjax.networks import Names
+from hyperjax.networks import Hypergraph, Names
+from hyperjax.networks._names import distinct_names
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,11 +23,32 @@ class Groups(Clustering):
     Attributes:
         labels: Numbers from 0, the largest group first; or with `known`, the names used there.
         group_names: The label of each column of `probabilities`, and of each of the model's groups.
-        marginals: Of the model that won, or None if none beat a single group.
+        settled: False if belief propagation was stopped first, which is common on large real data.
     """
 
     group_names: Names
-    marginals: Marginals | None
+    chances: np.ndarray
+    learned: Blockmodel | None
+    settled: bool
+
+    @classmethod
+    def named(
+        cls,
+        h: Hypergraph,
+        names: Names,
+        chances: np.ndarray,
+        learned: Blockmodel | None,
+        settled: bool = True,
+    ) -> "Groups":
+        """The first groups have these names. The rest get unused numbers, by size."""
+        groups, total = chances.argmax(1), chances.shape[1]
+        sizes = np.bincount(groups, minlength=total)[len(names) :]
+        numbers = np.array([k for k in range(total + len(names)) if k not in names])
+        rest = numbers[np.argsort(np.argsort(-sizes, kind="stable"))]
+        names = distinct_names([*names, *rest.tolist()], "group")
+        placed = (chances.max(1) == 1) | (learned is not None and np.asarray(learned.theta) > 0)
+        labels = np.asarray(names)[groups]
+        return cls(labels, placed, np.zeros(0), h, names, chances, learned, settled)
 
     @property
     def num_groups(self) -> int:
@@ -34,21 +56,17 @@ class Groups(Clustering):
 
     @property
     def detected(self) -> bool:
-        return self.marginals is not None
+        return self.learned is not None
 
     @property
     def probabilities(self) -> np.ndarray:
         """A row for each node, and a column for each of `group_names`."""
-        if self.marginals is not None:
-            return np.asarray(self.marginals.probabilities)
-        return (self.labels[:, None] == np.asarray(self.group_names)).astype(float)
+        return self.chances
 
     @property
     def model(self) -> Blockmodel:  # type: ignore[override]
         """The learned, degree-corrected blockmodel."""
-        if self.marginals is None:
-            return estimate(self.network, np.zeros(len(self.labels), int))
-        return self.marginals.model
+        return self.learned or estimate(self.network, np.zeros(len(self.labels), int))
 
     @property
     def signal(self) -> "pd.DataFrame":
@@ -75,10 +93,10 @@ class Groups(Clustering):
 
     def __repr__(self) -> str:
         title = f"Clustering of {len(self.labels):,} nodes"
-        if self.marginals is None:
+        if not self.detected:
             return f"{title}: no structure was detected"
-        counts = np.bincount(self.probabilities.argmax(1), minlength=len(self.group_names))
-        sizes = [f"{name}: {n:,}" for name, n in zip(self.group_names, counts, strict=True) if n]
+        counts = Counter(self.labels.tolist()).most_common()
+        sizes = [f"{name}: {count:,}" for name, count in counts]
         signal = self.signal.nlargest(4, "share").query("share >= 0.01")
         carriers = [
             f"size {size} {'attracts' if coupling > 0 else 'repels'} ({share:.0%})"
@@ -89,6 +107,6 @@ class Groups(Clustering):
             f"{'; '.join(sizes[:12])}{'; ...' * (len(sizes) > 12)}",
             f"signal: {', '.join(carriers)}",
         ]
-        if not self.marginals.converged:
-            lines.append(f"belief propagation had not settled after {self.marginals.steps} sweeps")
+        if not self.settled:
+            lines.append("belief propagation was stopped before it had settled")
         return "\n  ".join(lines)

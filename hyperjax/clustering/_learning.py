@@ -17,13 +17,15 @@ from hyperjax.clustering._marginals import Marginals
 from hyperjax.clustering._propagation import MAX_SWEEPS, belief_propagation, diagnose
 from hyperjax.clustering._result import require_host
 from hyperjax.clustering._setup import start_for, sweep_for
+from hyperjax.clustering._sweep import Sweep
 from hyperjax.networks import BySize, Hypergraph
 from hyperjax.networks._grouping import Grouping
 from hyperjax.solvers import fit
 from hyperjax.solvers._settings import check_settings
 from hyperjax.solvers._solve import solve
 
-_OPENING = 3
+_OPENING = 3  # closed-form steps on a given start, before its first sweep
+_opened = jax.jit(Expectation.opened)
 
 
 def learn(
@@ -53,11 +55,27 @@ def learn(
     [0.1 0.7]
     """
     require_host(h, model)
-    options = {"known": known, "tol": tol, "max_iter": max_iter}
+    options: dict[str, Any] = {"known": known, "tol": tol, "max_iter": max_iter}
     if type(model.affinity) not in STEPS:
         first = belief_propagation(h, model, init=init, seed=seed, throw=throw, **options)
         return _by_gradient(h, first, throw, options) if first.converged else first
 
+    problem = _problem(h, model, known, init, seed, _OPENING * (init is not None))
+    tol, max_iter = check_settings(tol, max_iter, default_float())
+    (sweep, beliefs), _, report = solve(problem, tol, max_iter, throw, diagnose)
+    return Marginals.of(h, _learned(h, model, sweep), sweep, beliefs, report)
+
+
+def fitted_to(
+    h: Hypergraph, model: Blockmodel, known: Mapping[Any, int], init: Any, steps: int
+) -> Blockmodel:
+    """After closed-form steps with the beliefs held fixed."""
+    return _learned(h, model, _opened(_problem(h, model, known, init, 0, steps)))
+
+
+def _problem(
+    h: Hypergraph, model: Blockmodel, known: Any, init: Any, seed: Any, opening: int
+) -> Expectation:
     sweep = sweep_for(h, model, known)
     sizes, kinds = sweep.edges.sizes, np.asarray(sweep.edges.kinds)
     by_size = h._of_structure(
@@ -66,17 +84,18 @@ def learn(
     affinity = jax.tree.map(
         lambda node: _only(node, sizes), model.affinity, is_leaf=lambda n: isinstance(n, BySize)
     )
-    opening = scalar(_OPENING * (init is not None), np.int32)
     start = start_for(h, sweep, init, seed)
-    problem = Expectation(replace(sweep, affinity=affinity), start, by_size, opening)
-    tol, max_iter = check_settings(tol, max_iter, default_float())
-    (sweep, beliefs), _, report = solve(problem, tol, max_iter, throw, diagnose)
+    return Expectation(replace(sweep, affinity=affinity), start, by_size, scalar(opening, np.int32))
 
-    degrees = BySize(placed(np.asarray(sweep.totals) * np.float32(sizes) / h.num_nodes), sizes)
-    q = np.asarray(sweep.proportions)
+
+def _learned(h: Hypergraph, model: Blockmodel, sweep: Sweep) -> Blockmodel:
+    """Not through the constructor, whose checks the last iterate of a failed solve may not pass."""
+    sizes, q = sweep.edges.sizes, np.asarray(sweep.proportions)
+    degrees = BySize(
+        placed(np.asarray(sweep.totals) * np.array(sizes, np.float32) / h.num_nodes), sizes
+    )
     parts = sweep.affinity, degrees, placed(q / q.sum())
-    learned = eqx.tree_at(lambda m: (m.affinity, m.degrees, m.proportions), model, parts)
-    return Marginals.of(h, learned, sweep, beliefs, report)
+    return eqx.tree_at(lambda m: (m.affinity, m.degrees, m.proportions), model, parts)
 
 
 def _by_gradient(h: Hypergraph, first: Marginals, throw: bool, options: dict) -> Marginals:

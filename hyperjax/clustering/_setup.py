@@ -28,13 +28,13 @@ def sweep_for(h: Hypergraph, model: Blockmodel, known: Mapping[Any, int] | None)
         )
     if missing := {*kinds.sizes.tolist()} - {*model.sizes}:
         raise ValueError(
-            f"the model has no size {min(missing)}: add it, or leave those edges out with with_sizes"
+            f"the model has no size {min(missing)}: add it, or drop those edges with with_sizes"
         )
     generic = type(model.affinity).logarithms is Affinity.logarithms
     edges = h._of_structure(f"present {generic}", lambda: Present.of(kinds, generic))
     capacity, weights = edges.tables.nodes.groups.capacity, h._valid_edge_weights()
     if is_traced(weights):
-        totals = jax.ops.segment_sum(weights, kinds.of_edge, len(kinds.sizes))
+        totals: Any = jax.ops.segment_sum(weights, kinds.of_edge, len(kinds.sizes))
     else:
         totals = np.bincount(kinds.of_edge + 1, weights)[1:].astype(weights.dtype)
 
@@ -72,7 +72,7 @@ def start_for(h: Hypergraph, sweep: Sweep, init: Any, seed: Any) -> Beliefs:
         if init.node_names != h.node_names or init.beliefs.messages.shape != shape:
             raise ValueError("init is a result on other nodes, edges or groups: pass its labels")
         return init.beliefs
-    if init is None and (init := _by_size_of_group(h, sweep, seed)) is None:
+    if init is None and (init := _spectral(h, sweep, seed)) is None:
         return _from_nodes(sweep, _random(sweep.proportions, sweep.known, seed_words(seed)))
     given = getattr(init, "labels", init)
     xp = array_module(given)
@@ -89,10 +89,15 @@ def start_for(h: Hypergraph, sweep: Sweep, init: Any, seed: Any) -> Beliefs:
     return _from_nodes(sweep, pad(given.T, len(sweep.known), default_float()))
 
 
-def _by_size_of_group(h: Hypergraph, sweep: Sweep, seed: Any) -> np.ndarray | None:
-    """From a random start, unequal groups can take each other's places, and never settle."""
+def _spectral(h: Hypergraph, sweep: Sweep, seed: Any) -> np.ndarray | None:
+    """Spectral labels, where a random start is not safe.
+
+    From that, unequal groups can take each other's places, and large edges all choose one group.
+    """
     q, known = concrete(sweep.proportions), concrete(sweep.known)
-    if q is None or known is None or is_traced(seed) or np.ptp(q) < 0.02 or (known > 0).any():
+    if q is None or known is None or is_traced(seed) or (known > 0).any():
+        return None
+    if np.ptp(q) < 0.02 and sweep.edges.sizes[-1] <= 10:
         return None
     with jax.ensure_compile_time_eval():
         weights = concrete(h.edge_weights)

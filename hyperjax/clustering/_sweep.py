@@ -1,7 +1,7 @@
 """One sweep of belief propagation, and the Bethe free energy.
 
-Messages from an edge are divided by its own Ω, which keeps them in range at any size, and makes them
-the gradient of log Ω, moved onto the simplex.
+Messages from an edge are divided by its own Ω, which keeps them in range at any size, and makes
+them the gradient of log Ω, moved onto the simplex.
 """
 
 from dataclasses import dataclass
@@ -14,9 +14,10 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Float, Int
 
+from hyperjax._arrays import down, softmax_down
 from hyperjax.blockmodel import Affinity
 from hyperjax.clustering._edges import Alike, Present
-from hyperjax.clustering._field import Groups, settled, shares
+from hyperjax.clustering._field import Groups, settled
 from hyperjax.solvers._problem import Problem, Vector
 
 Messages = Float[Array, "groups incidences"]
@@ -44,14 +45,14 @@ class Sweep:
         received, logits = self.received(old.messages)[:2]
         slope, field = jax.jacfwd(lambda v: (self.field(v),) * 2, has_aux=True)(old.shares)
         field = settled(logits, self.theta, old.shares, field, slope)
-        messages = self.sent(received, logits - field[:, None] * self.theta)
-        return Beliefs((messages + old.messages) / 2, shares(logits, self.theta, field))
+        marginals = softmax_down(logits - field[:, None] * self.theta) * (self.known >= 0)
+        messages = (self.sent(received, marginals) + old.messages) / 2
+        return Beliefs(messages, jnp.sum(self.theta * marginals, 1))
 
-    def sent(self, received: Messages, logits: Float[Array, "groups nodes"]) -> Messages:
+    def sent(self, received: Messages, marginals: Float[Array, "groups nodes"]) -> Messages:
         """ψ_{i→e} ∝ ψ_i / χ_{e→i}."""
-        marginals = self.edges.tables.nodes.spread(jax.nn.softmax(logits, 0) * (self.known >= 0))
-        odds = marginals / received
-        return odds / jnp.maximum(odds.sum(0), jnp.finfo(odds.dtype).tiny ** 0.5)
+        odds = self.edges.tables.nodes.spread(marginals) / received
+        return odds * (1 / jnp.maximum(down(odds), jnp.finfo(odds.dtype).tiny ** 0.25))
 
     def field(self, v: Groups) -> Groups:
         """h, less the constant that makes h · v = 0."""
@@ -83,7 +84,7 @@ class Sweep:
             lambda members: self.affinity.logarithms(self.edges, members, self.q), messages
         )
         (slopes,) = pull_back(real.astype(logs.dtype))
-        received = jnp.maximum(1 + slopes - jnp.sum(slopes * messages, 0), _least(logs))
+        received = jnp.maximum(1 + slopes - down(slopes * messages), _least(logs))
         groups = np.arange(1, len(messages) + 1)[:, None]
         prior = jnp.where(self.known == groups, 0, -jnp.inf)
         prior = jnp.where(self.known > 0, prior, jnp.log(self.q)[:, None])

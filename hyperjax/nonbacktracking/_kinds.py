@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property
 from itertools import chain
 
 import jax.numpy as jnp
@@ -11,7 +11,7 @@ import scipy.sparse as sp
 from jax import lax
 from jaxtyping import Array, Float, Int
 
-from hyperjax._arrays import is_traced
+from hyperjax._arrays import down, is_traced
 from hyperjax.networks import Hypergraph
 from hyperjax.networks._kernels import gather
 from hyperjax.networks._names import encode_integers
@@ -97,9 +97,7 @@ def bulk_radius(branching: np.ndarray, blocks: np.ndarray) -> float:
 
 def couple(row: Float[Array, "groups kinds"], kinds: Int[Array, " n"], v: Array) -> Array:
     """One row of the product of each column of v with the C of its kind."""
-    return reduce(
-        lax.add, [gather(entry, kinds) * part for entry, part in zip(row, v, strict=True)]
-    )
+    return down(gather(entry, kinds) * part for entry, part in zip(row, v, strict=True))
 
 
 def for_each_row(compute: Callable[[Array], tuple[Array, ...]], blocks: Array) -> Array:

@@ -104,6 +104,7 @@ def orthogonalise(vector: Array, basis: Array, active: Array) -> tuple[Array, Ar
 def _random(matrix: Padded, seed: Array, draw: Array, dtype: np.dtype) -> Array:
     """Entries spread evenly over ±1. A hash is enough, and compiles faster than `jax.random`."""
     bits = jnp.arange(matrix.capacity, dtype=np.uint32)
-    for word in (draw.astype(np.uint32), np.uint32(0), *seed, np.uint32(0)):
+    words: list[Any] = [draw.astype(np.uint32), np.uint32(0), *seed, np.uint32(0)]
+    for word in words:
         bits = (bits ^ word ^ bits >> 16) * np.uint32(0x9E3779B1) + np.uint32(0x7F4A7C15)
     return jnp.where(matrix.support, bits.astype(np.int32).astype(dtype) / 2.0**31, 0)

@@ -66,10 +66,11 @@ def update_estimate(
 
     floor = noise + info.tiny
     stride = jnp.where(counts, stride, 0)
-    gain = jnp.maximum(
+    # A leap to where the map is NaN is taken back, and must leave no trace here.
+    gain = jnp.fmax(
         old.gain * jnp.exp(-stride / _NEIGHBOURHOOD), stride / (residual_change + floor)
     )
-    gain = jnp.where(closing, jnp.maximum(gain, drift / (abs(old.best - residual) + floor)), gain)
+    gain = jnp.where(closing, jnp.fmax(gain, drift / (abs(old.best - residual) + floor)), gain)
     # Rounding can hide the gain from single steps, but only a large one makes a solve this long.
     gain = jnp.maximum(gain, steps / 3)
     bound = jnp.maximum(_SAFETY * gain, least_gain + _EARLY_GAIN * jnp.exp(-1.4 * steps))

@@ -67,7 +67,7 @@ class Ritz(NamedTuple):
         first, rank = jnp.argmax(copies, 1), jnp.sum(jnp.tril(copies, -1), 1)
         small = krylov.square + jnp.diag(krylov.unused * 4 * _or_one(self.norm))
         small = jnp.vstack([small, jnp.nan_to_num(krylov.projected[krylov.filled])])
-        shifted = small - values[first, None, None] * jnp.eye(*small.shape)
+        shifted = small - values[first, None, None] * jnp.eye(len(small), len(small) - 1)
         _, lengths, rows = jnp.linalg.svd(shifted, full_matrices=False)
         slots = np.arange(len(values))
         return values, rows[slots, jnp.where(lengths[slots, ~rank] <= close, ~rank, -1)].conj()

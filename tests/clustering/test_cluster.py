@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+
+import hyperjax as hj
+from benchmarks import datasets
+from benchmarks.spectra import DEGREES, planted_model
+from hyperjax.blockmodel import pairwise
+from hyperjax.clustering import adjusted_rand_index, belief_propagation
+
+MODEL = planted_model(0.2, 0.52)
+H, LABELS = MODEL.sample(600)
+real_data = pytest.mark.skipif(datasets.FOLDER is None, reason="HYPERJAX_DATA is not set")
+
+
+def told():
+    return adjusted_rand_index(LABELS, belief_propagation(H, MODEL).labels)
+
+
+def test_it_does_as_well_as_when_told_the_model_and_says_what_it_found():
+    result = hj.cluster(H)
+    assert result.num_groups == 2
+    assert adjusted_rand_index(LABELS, result) >= told() - 0.03
+    np.testing.assert_allclose(result.signal["coupling"], [-0.6, 0.36], atol=0.06)
+    assert "size 2 repels" in repr(result)
+    assert np.bincount(result.labels).argmax() == 0
+    by_column = np.asarray(result.group_names)[result.probabilities.argmax(1)]
+    np.testing.assert_array_equal(by_column, result.labels)
+    np.testing.assert_array_equal(hj.cluster(H).probabilities, result.probabilities)
+
+
+@pytest.mark.parametrize("count", [8, 60])
+def test_known_labels_name_the_groups(count):
+    names = np.array(["red", "blue"])[LABELS]
+    result = hj.cluster(H, known=dict(enumerate(names[:count].tolist())))
+    assert np.mean(result.labels == names) > 0.88
+    assert (result[0], result.to_frame()["probability"][0]) == (names[0], 1)
+
+
+def test_weights_do_not_derail_it():
+    noise = np.random.default_rng(0).pareto(0.7, H.num_edges) / 1000
+    assert adjusted_rand_index(LABELS, hj.cluster(H.with_weights(noise), 2)) >= told() - 0.03
+
+    groups, pairs = np.arange(60) % 2, np.transpose(np.triu_indices(60, 1))
+    weights = np.random.default_rng(0).random(len(pairs)) + 0.5 * np.equal(*groups[pairs.T])
+    assert adjusted_rand_index(groups, hj.cluster(hj.Hypergraph.from_edges(pairs, weights), 2)) == 1
+
+
+def test_no_structure_gives_one_group():
+    for h in planted_model(0.5, 0.25).sample(600)[0], hj.Hypergraph.from_edges([[0], [1]]):
+        result = hj.cluster(h)
+        assert (result.detected, result.labels.any(), result.num_groups) == (False, False, 1)
+    assert hj.cluster(h, known={0: "only"}).labels.tolist() == ["only", "only"]
+
+
+@pytest.mark.slow
+def test_groups_that_prefer_particular_others_get_the_pairwise_family():
+    ring = np.roll(np.eye(5), 1, 0) + np.roll(np.eye(5), -1, 0)
+    h, labels = pairwise({2: 0.45 * ring}, {2: DEGREES[2] * 3}).sample(600)
+    result = hj.cluster(h, 5)
+    assert type(result.model.affinity).__name__ == "Pairwise"
+    assert adjusted_rand_index(labels, result) > 0.95
+
+
+def test_bad_arguments_get_the_cause():
+    with pytest.raises(ValueError, match="known has 3 labels, but num_groups is 2"):
+        hj.cluster(H, 2, known={0: "a", 1: "b", 2: "c"})
+    with pytest.raises(TypeError, match="must map"):
+        hj.cluster(H, known=LABELS)
+    with pytest.raises(KeyError, match="no node is named"):
+        hj.cluster(H, known={"x": 0})
+
+
+@real_data
+@pytest.mark.slow
+def test_the_high_schools_classes():
+    h = datasets.load(name := "contact-high-school-classes")
+    assert adjusted_rand_index(datasets.labels(name, h), hj.cluster(h, 9)) == 1
