@@ -47,6 +47,11 @@ def load(name: str) -> hj.Hypergraph:
     return hj.read_hypergraph(FOLDER / name / f"hyperedges-{name}.txt")
 
 
+def edges_of(h: hj.Hypergraph) -> list[list[int]]:
+    matrix = h.incidence_matrix().tocsc()
+    return [edge.tolist() for edge in np.split(matrix.indices, matrix.indptr[1:-1])]
+
+
 def labels(name: str, h: hj.Hypergraph) -> np.ndarray:
     """The published group of each node."""
     return np.loadtxt(FOLDER / name / f"node-labels-{name}.txt", int)[np.asarray(h.node_names) - 1]

@@ -1,15 +1,14 @@
-"""The eigensolver, the sampler and the spectral clusterings.
+"""The eigensolver and the sampler.
 
-    python -m benchmarks.spectra [eigs sampling planted real]
+    python -m benchmarks.spectra [eigs sampling]
 
 `eigs` runs under x64, beside ARPACK on the assembled matrix at the loosest tolerance that gives it
-as small a residual. The others run in float32.
+as small a residual. `sampling` runs in float32.
 """
 
 import sys
-import time
 import tracemalloc
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 import jax
@@ -23,7 +22,6 @@ from benchmarks.timing import Rows, median_times, print_tables
 
 DEGREES = {2: 5, 3: 5}
 WITHIN = [(0.65, 0.40), (0.68, 0.44), (0.32, 0.44), (0.25, 0.25), (0.28, 0.49), (0.72, 0.49)]
-METHODS = hj.clustering.nb_spectral, hj.clustering.bp_spectral, hj.clustering.bethe_hessian
 
 
 def planted_model(p2: float, p3: float) -> hj.blockmodel.Blockmodel:
@@ -72,7 +70,7 @@ def against_arpack(op: hj.solvers.Operator, matrix) -> dict:
 def eigs() -> Rows:
     with jax.enable_x64(True):
         for name, h, blocks in with_blocks():
-            edges = [h.node_index(h.members(edge)).tolist() for edge in h.edge_names]
+            edges = datasets.edges_of(h)
             assemble = partial(baselines.assembled_reduced_jacobian, edges, h.num_nodes)
             ones = dict.fromkeys(blocks, np.ones((1, 1)))
             yield (name, "B"), against_arpack(hj.nonbacktracking.operator(h), assemble(ones))
@@ -91,35 +89,5 @@ def sampling() -> Rows:
         yield ("B′" if reduced else "B",), row
 
 
-def scored(method: Callable, h: hj.Hypergraph, labels: np.ndarray) -> tuple[float, float]:
-    """The adjusted Rand index, and the seconds that a second call takes on a fresh hypergraph."""
-    count = len(np.unique(labels))
-    method(h, count)
-    began = time.perf_counter()
-    found = method(h.with_weights(h.edge_weights), count)
-    return adjusted_rand_score(labels, found.labels), time.perf_counter() - began
-
-
-def summary(runs: dict[str, list[tuple[float, float]]]) -> dict:
-    return {name: "{:.3f} in {:.1f} s".format(*np.mean(each, 0)) for name, each in runs.items()}
-
-
-def planted() -> Rows:
-    """Means over five samples of 20,000 nodes."""
-    for within in WITHIN:
-        model = planted_model(*within)
-        samples = [model.sample(20_000, seed) for seed in range(100, 105)]
-        told = np.array([told_the_parameters(model, *sample) for sample in samples])
-        runs = {each.__name__: [scored(each, *sample) for sample in samples] for each in METHODS}
-        worst = max((told - np.array(runs[each.__name__])[:, 0]).max() for each in METHODS[1:])
-        yield within, {"told": f"{told.mean():.3f}", **summary(runs), "worst gap": f"{worst:.3f}"}
-
-
-def real() -> Rows:
-    for name in datasets.REAL[:4] if datasets.FOLDER else []:
-        labels = datasets.labels(name, h := datasets.load(name))
-        yield (name,), summary({each.__name__: [scored(each, h, labels)] for each in METHODS})
-
-
 if __name__ == "__main__":
-    print_tables({each.__name__: each for each in (eigs, sampling, planted, real)}, sys.argv[1:])
+    print_tables({each.__name__: each for each in (eigs, sampling)}, sys.argv[1:])

@@ -1,9 +1,10 @@
-"""Where can two planted groups be found? The plain and the belief-propagation spectral methods.
+"""Where can two planted groups be found? Four methods, against the predicted thresholds.
 
-    python examples/phase_diagram.py [--nodes 3000] [--steps 17] [--plot phase_diagram.png]
+    python examples/phase_diagram.py [--nodes 3000] [--steps 15] [--plot phase_diagram.png]
 
 Each cell is one sample, in which shares p_2 and p_3 of the edges of sizes 2 and 3 lie within a
-group. Theory says that B is blind between two lines, and J only inside an ellipse.
+group. Theory says that B is blind between two lines, and J only inside an ellipse. Louvain
+sees only groups that attract.
 """
 
 import argparse
@@ -21,6 +22,8 @@ DEGREES = {2: 5, 3: 5}
 METHODS = {
     "Plain: nb_spectral": (hj.clustering.nb_spectral, hj.blockmodel.Blockmodel.plain_snr),
     "Belief propagation: bp_spectral": (hj.clustering.bp_spectral, hj.blockmodel.Blockmodel.snr),
+    "louvain": (lambda h, _: hj.clustering.louvain(h), hj.blockmodel.Blockmodel.snr),
+    "hj.cluster": (hj.cluster, hj.blockmodel.Blockmodel.snr),
 }
 
 
@@ -43,15 +46,14 @@ def main(num_nodes: int, steps: int, plot: Path) -> np.ndarray:
     shares, fine = (np.arange(steps) + 0.5) / steps, np.linspace(0, 1, 2 * steps + 1)
     found = scores(shares, num_nodes)
 
-    figure = Figure(figsize=(10, 4.6), layout="constrained")
-    axes = figure.subplots(1, len(METHODS), sharey=True)
+    figure = Figure(figsize=(10, 9), layout="constrained")
+    axes = figure.subplots(2, 2).ravel()
     for ax, (title, (_, snr)), cells in zip(axes, METHODS.items(), found, strict=True):
         mesh = ax.pcolormesh(shares, shares, cells, vmin=0, vmax=1)
         ax.contour(
             fine, fine, [[snr(model(p2, p3)) for p2 in fine] for p3 in fine], [1], colors="w"
         )
-        ax.set(title=title, xlabel="$p_2$", aspect="equal")
-    axes[0].set(ylabel="$p_3$")
+        ax.set(title=title, xlabel="$p_2$", ylabel="$p_3$", aspect="equal")
     figure.colorbar(mesh, ax=axes, label="adjusted Rand index")
     figure.suptitle(f"Two groups among {num_nodes:,} nodes. White: the predicted threshold.")
     figure.savefig(plot, dpi=150)
@@ -62,7 +64,7 @@ def main(num_nodes: int, steps: int, plot: Path) -> np.ndarray:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--nodes", type=int, default=3000)
-    parser.add_argument("--steps", type=int, default=17, help="cells along each axis")
+    parser.add_argument("--steps", type=int, default=15, help="cells along each axis")
     parser.add_argument("--plot", type=Path, default=Path("phase_diagram.png"))
     arguments = parser.parse_args()
     main(arguments.nodes, arguments.steps, arguments.plot)

@@ -41,9 +41,9 @@ def test_the_airports_example_runs_on_any_multiplex(tmp_path, capsys):
 
 @pytest.mark.slow
 def test_the_phase_diagram_shows_what_only_belief_propagation_sees(tmp_path):
-    plain, bp = phase_diagram.main(600, 3, tmp_path / "a.png")
+    plain, bp, louvain, best = phase_diagram.main(600, 3, tmp_path / "a.png")
     assert plain[1, 0] == 0 < 0.4 < bp[1, 0]  # pairs repel, and triples attract
-    assert min(plain[2, 2], bp[2, 2]) > 0.9
+    assert min(plain[2, 2], bp[2, 2], louvain[2, 2], best[1, 0] / bp[1, 0]) > 0.9
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
 
 

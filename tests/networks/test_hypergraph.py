@@ -5,7 +5,6 @@ import itertools
 import jax
 import jax.numpy as jnp
 import networkx as nx
-import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
