@@ -2,7 +2,8 @@
 
     python -m benchmarks.clustering [peers threshold counts known speed]
 
-A cell has the adjusted Rand index, and the seconds that a second call takes. A method that takes a
+A cell has the adjusted Rand index, and the seconds that a second call takes, or on Walmart a first.
+A method that takes a
 number of groups is given the true one.
 """
 
@@ -43,7 +44,7 @@ OTHER_MODELS = {
     "unequal": planted(DEGREES, {2: 0.85, 3: 0.7}, proportions=[0.8, 0.2]),
     "sizes 2 to 5": planted(dict.fromkeys(range(2, 6), 3), {2: 0.25, 3: 0.45, 4: 0.02, 5: 0.25}),
 }
-PEER_SECONDS, PEER_NODES = 20, 10_000  # XGI and HyperNetX get no more than this
+PEER_SECONDS, PEER_NODES = 10, 10_000  # XGI and HyperNetX get no more than this
 
 
 def leiden(h: hj.Hypergraph, count: int) -> np.ndarray:
@@ -66,7 +67,7 @@ def xgi_spectral(h: hj.Hypergraph, count: int) -> np.ndarray:
 
 def hypernetx_kumar(h: hj.Hypergraph, count: int) -> np.ndarray:
     import hypernetx
-    from hypernetx.algorithms.hypergraph_modularity import kumar
+    from hypernetx.algorithms import kumar
 
     labels = np.zeros(h.num_nodes, int)
     for label, group in enumerate(kumar(hypernetx.Hypergraph(dict(enumerate(edges_of(h)))))):
@@ -116,9 +117,10 @@ def peers() -> Rows:
     import xgi  # noqa: F401
 
     for name, h, labels in labelled():
-        row = {title: scored(method, h, labels) for title, method in OURS.items()}
+        small = h.num_nodes <= PEER_NODES
+        row = {title: scored(method, h, labels, small) for title, method in OURS.items()}
         row["Leiden"] = scored(leiden, h, labels)
-        for peer in (xgi_spectral, hypernetx_kumar) if h.num_nodes <= PEER_NODES else ():
+        for peer in (xgi_spectral, hypernetx_kumar) if small else ():
             with limited():
                 row[peer.__name__] = scored(peer, h, labels, warm=False)
         yield (name,), row
