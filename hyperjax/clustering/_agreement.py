@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from hyperjax.clustering._marginals import Marginals
 from hyperjax.clustering._result import Clustering
 from hyperjax.networks._names import encode
 
@@ -36,7 +37,9 @@ def adjusted_rand_index(first: Any, second: Any) -> float:
             "dict(zip(h.node_names, array)) in the array's place"
         )
     else:
-        columns = [each.labels if isinstance(each, Clustering) else each for each in given]
+        columns = [
+            each.labels if isinstance(each, Clustering | Marginals) else each for each in given
+        ]
     codes = [encode(column, "group")[1] for column in columns]
     if len(codes[0]) != len(codes[1]):
         raise ValueError(
@@ -47,7 +50,7 @@ def adjusted_rand_index(first: Any, second: Any) -> float:
 
 
 def _by_name(labels: Any) -> Mapping[Any, Any] | None:
-    if isinstance(labels, Clustering):
+    if isinstance(labels, Clustering | Marginals):
         return dict(zip(labels.node_names, labels.labels.tolist(), strict=True))
     if hasattr(labels, "iloc") and labels.ndim == 1:
         if not labels.index.is_unique:

@@ -22,12 +22,13 @@ _TOL = 3e-3  # labels settle long before their probabilities do
 _SWEEPS, _WORK = (50, 300), 3e8  # fewest and most; between those, sweeps times message entries
 _SAME = 0.98  # as an adjusted Rand index
 _MOST_GROUPS = 24  # that it will find unasked
-_ENOUGH_KNOWN = 0.02, 10  # of the nodes, and in each group, to need no other start
+_ENOUGH_KNOWN = 0.02, 10  # of the nodes, and in each group, to fit a model to them alone
 
 
 class Trial(NamedTuple):
     unsettled: bool  # the free energy of such a run is rough, so it must win by a tenth
     cost: float  # the free energy, less that of one group, plus the price of the parameters
+    proven: bool  # by the spectrum, or by costing less than one group
     marginals: Marginals
 
 
@@ -61,32 +62,35 @@ def cluster(
     names, codes = _encoded(h, known, count)
     count, rng = count or (len(names) if len(names) > 1 else None), generator(seed)
     given = np.bincount(codes[codes >= 0], minlength=max(len(names), 1))
-    plenty = given.sum() >= _ENOUGH_KNOWN[0] * h.num_nodes and given.mean() >= _ENOUGH_KNOWN[1]
-
-    spectral = None if plenty and count == len(names) else _spectral(h, count, rng)
-    simple = trusted(h, spectral.labels if spectral and spectral.detected else None)
-    if simple is not None and count != 1:
-        if spectral is None and (filled := calibrated(simple, codes, len(names), rng)):
+    plenty = given.sum() >= _ENOUGH_KNOWN[0] * h.num_nodes and given.min() >= _ENOUGH_KNOWN[1]
+    if plenty and count == len(names) and (simple := trusted(h, None)) is not None:
+        filled = calibrated(simple, codes, len(names), rng)
+        if filled is not None:
             return Groups.named(h, names, *filled)
-        trials = [
-            trial
-            for start, proven in _starts(simple, spectral, count, rng)
-            for trial in _trials(simple, start, codes, count)
-            if proven or (trial.cost < 0 and not trial.unsettled)
-        ]
-        if trials:
-            best = _choice(trials)
-            return Groups.named(
-                h, names, np.asarray(best.probabilities), best.model, best.converged
-            )
+
+    spectral = _spectral(h, count, len(names) > 0, rng)
+    simple, trials = trusted(h, spectral.labels if spectral.detected else None), []
+    if simple is not None and count != 1:
+        starts = _starts(simple, spectral, count, bool(plenty) or not spectral.detected, rng)
+        trials = [trial for start in starts for trial in _trials(simple, start, codes, count)]
+    # Known labels are to be filled in even if the edges alone would prove nothing.
+    proven = [trial for trial in trials if trial.proven]
+    if proven or (trials and len(names) > 1):
+        best = _choice(proven or trials)
+        model = best.model if proven else None
+        return Groups.named(h, names, np.asarray(best.probabilities), model, best.converged)
     shares = given / given.sum() if given.any() else np.ones(1)
     chances = np.where(codes[:, None] >= 0, codes[:, None] == np.arange(len(given)), shares)
     return Groups.named(h, names, chances, None)
 
 
-def _spectral(h: Hypergraph, count: int | None, rng: np.random.Generator) -> Clustering:
+def _spectral(
+    h: Hypergraph, count: int | None, whole: bool, rng: np.random.Generator
+) -> Clustering:
+    """With `whole` it splits no true group, since one part would take the known labels' name."""
     found = bethe_hessian(h, count, seed=rng.integers(2**31))
-    return found if count or found.num_groups <= _MOST_GROUPS else _spectral(h, _MOST_GROUPS, rng)
+    most = min(count or _MOST_GROUPS, len(found.strengths) + 1 if whole else h.num_nodes)
+    return found if found.num_groups <= most else bethe_hessian(h, most, seed=rng.integers(2**31))
 
 
 def _encoded(h: Hypergraph, known: Any, count: int | None) -> tuple[Names, np.ndarray]:
@@ -102,20 +106,18 @@ def _encoded(h: Hypergraph, known: Any, count: int | None) -> tuple[Names, np.nd
 
 
 def _starts(
-    h: Hypergraph, spectral: Clustering | None, count: int | None, rng: np.random.Generator
-) -> Iterator[tuple[Clustering | None, bool]]:
-    """Each with whether it has already stood out from chance. None is the known labels alone."""
-    if spectral is None or (count and not spectral.detected):
-        yield None, spectral is None
-    if spectral is None:
-        return
+    h: Hypergraph, spectral: Clustering, count: int | None, bare: bool, rng: np.random.Generator
+) -> Iterator[Clustering | None]:
+    """None is the known labels alone, which it tries if `bare`."""
     if spectral.detected:
-        yield spectral, True
+        yield spectral
+    if count and bare:
+        yield None
     if count is None or not spectral.detected:
         found = louvain(h, seed=rng.integers(2**31))
         # On sparse data Louvain splits noise into many groups, which are not worth a trial.
         if 1 < found.num_groups <= max(count or 0, spectral.num_groups, _MOST_GROUPS // 2):
-            yield found, False
+            yield found
 
 
 def _trials(
@@ -124,13 +126,17 @@ def _trials(
     if start is None and not (codes >= 0).any():
         return
     groups = count or (start.num_groups if start else 0)
+    if start is not None and codes.max() >= 0:  # an empty group would take a known one's nodes
+        groups = max(min(groups, start.num_groups), codes.max() + 1)
     beliefs, known = first_beliefs(start, codes, groups), by_name(h, codes)
     sweeps = int(np.clip(_WORK / (h.num_incidences * groups), *_SWEEPS))
     for model, parameters in families(h, beliefs):
         result = learn(h, model, known=known, init=beliefs, tol=_TOL, max_iter=sweeps, throw=False)
         cost = float(result.free_energy) - h.num_edges + price(h, parameters)
         if np.isfinite(cost) and result.detected:
-            yield Trial(not result.converged, cost, result)
+            by_spectrum = start is not None and len(start.strengths) > 0
+            proven = by_spectrum or (cost < 0 and (result.converged or start is None))
+            yield Trial(not result.converged, cost, proven, result)
 
 
 def _choice(trials: list[Trial]) -> Marginals:

@@ -5,9 +5,11 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import equinox as eqx
 import numpy as np
 
-from hyperjax.blockmodel import Blockmodel, estimate
+from hyperjax._arrays import to_device
+from hyperjax.blockmodel import AllOrNothing, Blockmodel, Mixture, estimate
 from hyperjax.clustering._result import Clustering
 from hyperjax.networks import Hypergraph, Names
 from hyperjax.networks._names import distinct_names
@@ -41,13 +43,14 @@ class Groups(Clustering):
         settled: bool = True,
     ) -> "Groups":
         """The first groups have these names. The rest get unused numbers, by size."""
-        groups, total = chances.argmax(1), chances.shape[1]
-        sizes = np.bincount(groups, minlength=total)[len(names) :]
-        numbers = np.array([k for k in range(total + len(names)) if k not in names])
-        rest = numbers[np.argsort(np.argsort(-sizes, kind="stable"))]
-        names = distinct_names([*names, *rest.tolist()], "group")
+        total, given = chances.shape[1], len(names)
+        sizes = np.bincount(chances.argmax(1), minlength=total)[given:]
+        order = np.concatenate([np.arange(given), given + np.argsort(-sizes, kind="stable")])
+        chances, learned = chances[:, order], learned and _reordered(learned, order)
+        numbers = [k for k in range(total + given) if k not in names]
+        names = distinct_names([*names, *numbers[: total - given]], "group")
         placed = (chances.max(1) == 1) | (learned is not None and np.asarray(learned.theta) > 0)
-        labels = np.asarray(names)[groups]
+        labels = np.asarray(names)[chances.argmax(1)]
         return cls(labels, placed, np.zeros(0), h, names, chances, learned, settled)
 
     @property
@@ -110,3 +113,17 @@ class Groups(Clustering):
         if not self.settled:
             lines.append("belief propagation was stopped before it had settled")
         return "\n  ".join(lines)
+
+
+def _reordered(model: Blockmodel, order: np.ndarray) -> Blockmodel:
+    """With its groups in this order. The last axis of these parameters runs over them."""
+
+    def by_group(model: Any) -> tuple[Any, Any]:
+        if isinstance(model.affinity, Mixture):
+            return model.proportions, model.affinity.profiles
+        name = "inside" if isinstance(model.affinity, AllOrNothing) else "blocks"
+        return model.proportions, getattr(model.affinity, name).stacked
+
+    q, values = (np.asarray(each)[..., order] for each in by_group(model))
+    values = values[:, order] if values.ndim == 3 else values
+    return eqx.tree_at(by_group, model, (to_device(q), to_device(values)))

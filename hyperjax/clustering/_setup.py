@@ -8,6 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
+from scipy.optimize import linear_sum_assignment
 
 from hyperjax._arrays import array_module, concrete, default_float, is_traced, pad, placed
 from hyperjax._seeds import seed_words
@@ -45,10 +46,10 @@ def sweep_for(h: Hypergraph, model: Blockmodel, known: Mapping[Any, int] | None)
         )
     theta = array_module(theta).asarray(theta)
 
-    if not isinstance(known, Mapping | None):
+    if not (known is None or hasattr(known, "items")):
         raise TypeError("known must map nodes' names to their groups, as in {'a': 0, 'b': 1}")
     groups = np.where(np.arange(capacity) < h.num_nodes, 0, -1).astype(np.int32)
-    for node, group in (known or {}).items():
+    for node, group in () if known is None else known.items():
         if not (isinstance(group, Integral) and 0 <= int(group) < model.num_groups):
             raise ValueError(
                 f"a known group is a whole number from 0 to {model.num_groups - 1}, but that of "
@@ -72,7 +73,7 @@ def start_for(h: Hypergraph, sweep: Sweep, init: Any, seed: Any) -> Beliefs:
         if init.node_names != h.node_names or init.beliefs.messages.shape != shape:
             raise ValueError("init is a result on other nodes, edges or groups: pass its labels")
         return init.beliefs
-    if init is None and (init := _spectral(h, sweep, seed)) is None:
+    if init is None and (init := _spectral(h, sweep)) is None:
         return _from_nodes(sweep, _random(sweep.proportions, sweep.known, seed_words(seed)))
     given = getattr(init, "labels", init)
     xp = array_module(given)
@@ -86,16 +87,18 @@ def start_for(h: Hypergraph, sweep: Sweep, init: Any, seed: Any) -> Beliefs:
             f"init must be {h.num_nodes:,} integer labels, or that many rows of {shape[0]} "
             f"probabilities, but has shape {given.shape} and type {given.dtype}"
         )
+    if (values := concrete(given)) is not None and not (values >= 0).all():
+        raise ValueError("init's probabilities must not be negative or NaN")
     return _from_nodes(sweep, pad(given.T, len(sweep.known), default_float()))
 
 
-def _spectral(h: Hypergraph, sweep: Sweep, seed: Any) -> np.ndarray | None:
+def _spectral(h: Hypergraph, sweep: Sweep) -> np.ndarray | None:
     """Spectral labels, where a random start is not safe.
 
     From that, unequal groups can take each other's places, and large edges all choose one group.
     """
     q, known = concrete(sweep.proportions), concrete(sweep.known)
-    if q is None or known is None or is_traced(seed) or (known > 0).any():
+    if q is None or known is None:
         return None
     if np.ptp(q) < 0.02 and sweep.edges.sizes[-1] <= 10:
         return None
@@ -104,8 +107,12 @@ def _spectral(h: Hypergraph, sweep: Sweep, seed: Any) -> np.ndarray | None:
         plain = h.with_weights(
             np.ones(h.num_edges) if weights is None else weights, np.ones(h.num_nodes)
         )
-        found = bethe_hessian(plain, min(len(q), h.num_nodes), seed=seed)
-    return np.argsort(-q)[found.labels] if found.detected else None
+        found = bethe_hessian(plain, min(len(q), h.num_nodes))
+    # Groups are matched by their sizes, and among like sizes by the known labels.
+    shares = np.bincount(found.labels, minlength=len(q)) / h.num_nodes
+    misfit, told = 100 * abs(shares[:, None] - q), np.flatnonzero(known > 0)
+    np.subtract.at(misfit, (found.labels[told], known[told] - 1), 1)
+    return linear_sum_assignment(misfit)[1][found.labels] if found.detected else None
 
 
 @jax.jit

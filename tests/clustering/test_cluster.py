@@ -1,3 +1,4 @@
+import networkx as nx
 import numpy as np
 import pytest
 
@@ -23,8 +24,8 @@ def test_it_does_as_well_as_when_told_the_model_and_says_what_it_found():
     np.testing.assert_allclose(result.signal["coupling"], [-0.6, 0.36], atol=0.06)
     assert "size 2 repels" in repr(result)
     assert np.bincount(result.labels).argmax() == 0
-    by_column = np.asarray(result.group_names)[result.probabilities.argmax(1)]
-    np.testing.assert_array_equal(by_column, result.labels)
+    np.testing.assert_array_equal(result.probabilities.argmax(1), result.labels)
+    assert result.model.proportions[0] > 0.48
     np.testing.assert_array_equal(hj.cluster(H).probabilities, result.probabilities)
 
 
@@ -34,6 +35,21 @@ def test_known_labels_name_the_groups(count):
     result = hj.cluster(H, known=dict(enumerate(names[:count].tolist())))
     assert np.mean(result.labels == names) > 0.88
     assert (result[0], result.to_frame()["probability"][0]) == (names[0], 1)
+
+
+@pytest.mark.parametrize(("counts", "groups"), [((60, 1), 2), ((5, 5), 3)], ids=["skewed", "spare"])
+def test_known_labels_keep_their_own_groups(counts, groups):
+    h, labels = planted_model(0.9, 0.8).sample(600)
+    known = {int(i): "xy"[s] for s in (0, 1) for i in np.flatnonzero(labels == s)[: counts[s]]}
+    assert np.mean(hj.cluster(h, groups, known).labels == np.array([*"xy"], object)[labels]) > 0.9
+
+
+@pytest.mark.slow
+def test_known_labels_are_filled_in_where_nothing_is_proven():
+    graph = nx.karate_club_graph()
+    clubs = dict(graph.nodes("club"))
+    result = hj.cluster(hj.Hypergraph.from_edges(graph.edges), known={0: clubs[0], 33: clubs[33]})
+    assert np.mean([result[node] == club for node, club in clubs.items()]) > 0.9
 
 
 def test_weights_do_not_derail_it():

@@ -57,6 +57,13 @@ def test_a_step_outside_the_domain_is_taken_back():
     assert result.value == pytest.approx(0.01, abs=promised())
 
 
+def test_a_leap_to_nan_does_not_spoil_the_error_estimate():
+    def step(x, _):
+        return jnp.where(x < 0, jnp.nan, x - 0.1 * jnp.tanh(3 * (x - 0.2)))
+
+    assert fixed_point(step, 2.0).value == pytest.approx(0.2, abs=promised())
+
+
 def test_pytrees_and_static_arguments():
     def step(x, args):
         return {"a": getattr(jnp, args["name"])(x["a"]), "b": (x["b"][0] / 2 + x["a"],)}
