@@ -43,7 +43,7 @@ def belief_propagation(
         known: The groups, from 0, of some nodes, by name.
         init: An earlier result on this structure; or labels, or a row of probabilities, for each
             node. By default the start is random, or `bethe_hessian`'s if the groups are
-            unequal or the edges large.
+            unequal or known, or the edges large.
         seed: For that random start.
         tol: The bound on the messages' mean estimated error: 1e-7, or 1e-4 in float32.
         max_iter: The most sweeps to take, here and in each derivative's solve.

@@ -95,12 +95,13 @@ def start_for(h: Hypergraph, sweep: Sweep, init: Any, seed: Any) -> Beliefs:
 def _spectral(h: Hypergraph, sweep: Sweep) -> np.ndarray | None:
     """Spectral labels, where a random start is not safe.
 
-    From that, unequal groups can take each other's places, and large edges all choose one group.
+    From that, groups can take each other's places, which matters if they are unequal or known, and
+    large edges can all choose one group.
     """
     q, known = concrete(sweep.proportions), concrete(sweep.known)
     if q is None or known is None:
         return None
-    if np.ptp(q) < 0.02 and sweep.edges.sizes[-1] <= 10:
+    if np.ptp(q) < 0.02 and sweep.edges.sizes[-1] <= 10 and not (known > 0).any():
         return None
     with jax.ensure_compile_time_eval():
         weights = concrete(h.edge_weights)
@@ -116,9 +117,10 @@ def _spectral(h: Hypergraph, sweep: Sweep) -> np.ndarray | None:
 
 
 @jax.jit
-def _random(q: Array, like: Array, seed: Array) -> Array:
+def _random(q: Array, known: Array, seed: Array) -> Array:
     key = jax.random.wrap_key_data(seed, impl="threefry2x32")
-    return q[:, None] * jax.random.exponential(key, (len(q), len(like)), q.dtype)
+    noise = jax.random.exponential(key, (len(q), len(known)), q.dtype)
+    return q[:, None] * (noise + 1000 * jnp.any(known > 0))  # noise must not outvote known labels
 
 
 @jax.jit

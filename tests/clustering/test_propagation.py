@@ -119,7 +119,9 @@ def test_derivatives_and_failure_under_jit_and_vmap():
 def test_it_is_stable_on_extreme_models(model, least):
     h, labels = model.sample(600)
     for known in None, {0: labels[0]}:
-        assert adjusted_rand_index(labels, belief_propagation(h, model, known=known)) >= least
+        result = belief_propagation(h, model, known=known)
+        assert adjusted_rand_index(labels, result) >= least
+    assert np.mean(result.labels == labels) > 0.9  # one label says which group is which
 
 
 def test_below_the_threshold_it_says_that_it_found_nothing():
