@@ -16,11 +16,13 @@ BLOCKS = {
 
 
 @pytest.mark.parametrize("page", BLOCKS)
+@pytest.mark.slow
 def test_the_code_on_a_page_runs(page, capsys):
     exec(compile("\n".join(BLOCKS[page]), page, "exec"), {})
     assert "nan" not in capsys.readouterr().out.split()
 
 
+@pytest.mark.slow
 def test_the_quick_start_ranks_a_file_and_draws_it(tmp_path):
     (tmp_path / "edges.txt").write_text("hub,a\nhub,b\nhub,$c^$\n")
     command = [sys.executable, "-m", "examples.quickstart", tmp_path / "edges.txt"]

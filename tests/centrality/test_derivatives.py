@@ -65,6 +65,7 @@ def test_gradients_in_weights_and_exponents(model, exponents):
 @pytest.mark.parametrize(
     ("model", "exponents"), [("linear", named(1, 1, 1, 1)), ("log-exp", {"f": 1.0, "g": 0.5})]
 )
+@pytest.mark.slow
 def test_scores_of_0_have_gradient_0(model, exponents):
     # A hanging edge, which log-exp starves; an absent edge; a lesser component; an isolated node.
     edges = [*path(4), [0, 2], [0, 3], [3, 4, 5, 6, 7], [7, 8], [8, 9, 10]]
@@ -85,6 +86,7 @@ def test_an_absent_edge_has_the_gradient_of_adding_it(x64):
     assert jax.grad(score)(0.0) == pytest.approx(float(score(1e-6) - score(0.0)) / 1e-6, rel=1e-4)
 
 
+@pytest.mark.slow
 def test_gradients_in_modules_and_closures():
     class Mix(eqx.Module):
         logits: jax.Array

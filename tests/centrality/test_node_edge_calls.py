@@ -35,6 +35,7 @@ def test_new_numbers_compile_nothing(compilations):
     assert not compilations
 
 
+@pytest.mark.slow
 def test_an_exported_gradient_runs():
     h, preset = weighted_example(), "log-exp"
     function = jax.jit(jax.value_and_grad(lambda w: node_edge(h.with_weights(w), preset)[0]))
@@ -46,6 +47,7 @@ def test_an_exported_gradient_runs():
     assert abs(gradient @ h.edge_weights) < 1e-3 * abs(gradient).sum()
 
 
+@pytest.mark.slow
 def test_hypergraphs_pass_through_jit_and_vmap():
     graphs = [hj.Hypergraph.from_edges(e) for e in ([[0, 1], [1, 2, 3]], [[0, 1, 2], [0, 3]])]
     results = jax.jit(jax.vmap(node_edge))(jax.tree.map(lambda *a: jnp.stack(a), *graphs))

@@ -52,6 +52,7 @@ def test_known_labels_are_filled_in_where_nothing_is_proven():
     assert np.mean([result[node] == club for node, club in clubs.items()]) > 0.9
 
 
+@pytest.mark.slow
 def test_weights_do_not_derail_it():
     noise = np.random.default_rng(0).pareto(0.7, H.num_edges) / 1000
     assert adjusted_rand_index(LABELS, hj.cluster(H.with_weights(noise), 2)) >= told() - 0.03
@@ -61,6 +62,7 @@ def test_weights_do_not_derail_it():
     assert adjusted_rand_index(groups, hj.cluster(hj.Hypergraph.from_edges(pairs, weights), 2)) == 1
 
 
+@pytest.mark.slow
 def test_no_structure_gives_one_group():
     for h in planted_model(0.5, 0.25).sample(600)[0], hj.Hypergraph.from_edges([[0], [1]]):
         result = hj.cluster(h)

@@ -116,6 +116,7 @@ def test_derivatives_and_failure_under_jit_and_vmap():
     ],
     ids=["repelling", "components", "unequal", "hubs", "large edges"],
 )
+@pytest.mark.slow
 def test_it_is_stable_on_extreme_models(model, least):
     h, labels = model.sample(600)
     for known in None, {0: labels[0]}:

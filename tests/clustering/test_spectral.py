@@ -65,6 +65,7 @@ SPOILERS = {
 
 @every_method
 @pytest.mark.parametrize("name", SPOILERS)
+@pytest.mark.slow
 def test_oddities_do_not_derail_it(method, name):
     h, labels, _ = sample(0.2, 0.1) if method is nb_spectral else sample(0.22, 0.52)
     edges = [*map(h.members, h.edge_names), *SPOILERS[name]]
@@ -73,6 +74,7 @@ def test_oddities_do_not_derail_it(method, name):
 
 
 @learners
+@pytest.mark.slow
 def test_weights_count_as_far_as_they_are_informative(method):
     h, labels, told = sample(0.22, 0.52)
     noise = np.random.default_rng(0).pareto(0.7, h.num_edges) / 1000
@@ -84,6 +86,7 @@ def test_weights_count_as_far_as_they_are_informative(method):
 
 
 @learners
+@pytest.mark.slow
 def test_sizes_that_each_show_a_different_split(method):
     split, blind = np.array([[1, -1], [-1, 1]]), np.ones((2, 2))
     blocks = {2: -0.2 * np.kron(split, blind), 3: 0.15 * np.kron(blind, split)}
@@ -104,6 +107,7 @@ def test_sizes_that_each_show_a_different_split(method):
     ],
     ids=["three", "components", "repelling", "unequal", "uneven degrees", "large edges", "small"],
 )
+@pytest.mark.slow
 def test_the_bethe_hessian_counts_the_groups(model, least):
     h, labels = model.sample(N, seed=0)
     result = bethe_hessian(h)

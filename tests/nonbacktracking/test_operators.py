@@ -126,6 +126,7 @@ def test_the_bethe_hessian_is_as_defined_with_the_hypergraph_traced():
     assert gradient[2] - 2 * gradient[3] == pytest.approx(expected, abs=50 * promised())
 
 
+@pytest.mark.slow
 def test_an_eigenvalue_of_j_has_gradients_in_the_blocks_and_the_weights():
     h = weighted_example()
     start = {k: abs(BLOCKS[k]) for k in (2, 3)}, np.asarray(h.edge_weights, float)
@@ -190,7 +191,7 @@ def test_neither_an_absent_edge_nor_a_strong_rare_size_adds_an_outlier():
 
 def test_new_numbers_and_similar_hypergraphs_compile_nothing(compilations):
     def solve(seed):
-        h = hj.Hypergraph.from_edges(random_edges(22 + seed, 45 + seed, seed))
+        h = hj.Hypergraph.from_edges(random_edges(22, 45 + seed, seed), nodes=range(22 + seed))
         op = bp_operator(h, {k: 1 + seed / k for k in (2, 3, 4)}, reduced=True)
         return op.embed(eigs(op, 1, seed=seed).vectors)
 

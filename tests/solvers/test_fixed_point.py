@@ -148,6 +148,7 @@ def test_functions_are_known_by_what_they_compute(compilations):
         assert solve(lambda x, _, inner=inner: inner(x)) == pytest.approx(2 * by, rel=1e-3)
 
 
+@pytest.mark.slow
 def test_derivative_rules_and_callbacks_tell_functions_apart():
     for c in (3.0, 5.0):
         backward, forward = jax.custom_vjp(lambda a: a), jax.custom_jvp(lambda a: a)
