@@ -123,8 +123,8 @@ def _solve(solver: KrylovSchur, matvec: Linear, b: Array) -> Array:
     tol = jnp.clip(solver.wanted.tol, SAME * jnp.finfo(b.dtype).eps, 1e-3)
     length = jnp.linalg.norm(b)
     b = jnp.where(length > 0, b / length, 0)
-    if solver.wanted.symmetric:
-        x = cg(matvec, b, tol=tol, maxiter=solver.max_iter)[0]
+    if (sign := solver.wanted.sign) is not None:  # with it the system is positive definite
+        x = cg(lambda x: sign * matvec(x), sign * b, tol=tol, maxiter=solver.max_iter)[0]
     else:
         restarts = solver.max_iter // _RESTART + 1
         x = gmres(

@@ -136,5 +136,5 @@ def test_forward_over_reverse_over_a_batch_with_the_network_traced(case):
     value, curvature = both(parameters, network)
     assert value == pytest.approx(exact_slope(case, parameters, first), abs=2 * promised())
     start, direction = jax.tree.map(np.float64, (parameters, second))
-    expected = central_difference(lambda p: exact_slope(case, p, first), start, direction, 1e-3)
+    expected = central_difference(lambda p: exact_slope(case, p, first), start, direction, 3e-4)
     assert curvature == pytest.approx(expected, abs=max(5 * promised(), 1e-5))

@@ -22,6 +22,12 @@ TURN = np.array([[2, 1], [-1, 2]])
 PATH = np.eye(N, k=1) + np.eye(N, k=-1)
 
 
+@pytest.fixture(autouse=True)
+def same_draws():
+    """Whichever tests ran before."""
+    RNG.bit_generator.state = np.random.default_rng(1).bit_generator.state
+
+
 def with_spectrum(*blocks, symmetric=False):
     """These blocks or values, and others between −1 and 1, in a random basis."""
     top = scipy.linalg.block_diag(*blocks)

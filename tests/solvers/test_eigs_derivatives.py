@@ -8,7 +8,7 @@ import pytest
 import hyperjax as hj
 from hyperjax.solvers import eigs, eigsh
 from tests.helpers import central_difference, promised
-from tests.solvers.test_eigs import RNG, TURN, K, N, with_spectrum
+from tests.solvers.test_eigs import RNG, TURN, K, N, same_draws, with_spectrum  # noqa: F401
 
 MIX = RNG.normal(size=(N, K)) + 1j * RNG.normal(size=(N, K))
 DIRECTION = RNG.normal(size=(N, N)) / N**0.5
