@@ -89,6 +89,17 @@ def families(h: Hypergraph, beliefs: np.ndarray) -> Iterator[tuple[Blockmodel, i
         yield blockmodel.pairwise(blocks, **rest), parameters
 
 
+def evened(model: Blockmodel) -> Blockmodel:
+    """The planted model of equal groups that has the same mean eigenvalue at each size."""
+    groups, within = model.num_groups, {}
+    for k, block in model.blocks().items():
+        chance = groups ** (1.0 - k)
+        within[k] = np.clip(
+            chance + (1 - chance) * np.trace(np.asarray(block)) / (groups - 1), 0, 1
+        )
+    return blockmodel.planted(model.degrees, within, groups, theta=model.theta)
+
+
 def _preference(h: Hypergraph, beliefs: np.ndarray) -> float:
     """The log-likelihood to gain from which other groups each mixes with. Infinite if unknown."""
     labels, groups, lengths = beliefs.argmax(1), beliefs.shape[1], np.diff(h._matrix.indptr)

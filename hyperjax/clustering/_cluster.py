@@ -7,11 +7,12 @@ import numpy as np
 
 from hyperjax._seeds import generator
 from hyperjax.clustering._agreement import adjusted_rand_index
-from hyperjax.clustering._candidates import by_name, families, first_beliefs, price, trusted
+from hyperjax.clustering._candidates import by_name, evened, families, first_beliefs, price, trusted
 from hyperjax.clustering._groups import Groups
 from hyperjax.clustering._learning import learn
 from hyperjax.clustering._louvain import louvain
 from hyperjax.clustering._marginals import Marginals
+from hyperjax.clustering._propagation import belief_propagation
 from hyperjax.clustering._result import Clustering, checked_count, require_host
 from hyperjax.clustering._spectral import bethe_hessian
 from hyperjax.clustering._supervised import calibrated
@@ -21,6 +22,7 @@ from hyperjax.networks._names import encode
 _TOL = 3e-3  # labels settle long before their probabilities do
 _SWEEPS, _WORK = (50, 300), 3e8  # fewest and most; between those, sweeps times message entries
 _SAME = 0.98  # as an adjusted Rand index
+_UNSURE = 0.8  # the mean probability of a node's likeliest group
 _MOST_GROUPS = 24  # that it will find unasked
 _ENOUGH_KNOWN = 0.02, 10  # of the nodes, and in each group, to fit a model to them alone
 
@@ -130,8 +132,14 @@ def _trials(
         groups = max(min(groups, start.num_groups), codes.max() + 1)
     beliefs, known = first_beliefs(start, codes, groups), by_name(h, codes)
     sweeps = int(np.clip(_WORK / (h.num_incidences * groups), *_SWEEPS))
-    for model, parameters in families(h, beliefs):
-        result = learn(h, model, known=known, init=beliefs, tol=_TOL, max_iter=sweeps, throw=False)
+    options: dict[str, Any] = {"known": known, "tol": _TOL, "max_iter": sweeps, "throw": False}
+    runs = [(learn(h, m, init=beliefs, **options), free) for m, free in families(h, beliefs)]
+    first = runs[0][0]
+    # Near the threshold, learning each group's size and affinity can add more noise than it fits.
+    if first.detected and np.asarray(first.probabilities).max(1).mean() < _UNSURE:
+        tied = belief_propagation(h, evened(first.model), init=first, **options)
+        runs.append((tied, len(first.model.sizes)))
+    for result, parameters in runs:
         cost = float(result.free_energy) - h.num_edges + price(h, parameters)
         if np.isfinite(cost) and result.detected:
             by_spectrum = start is not None and len(start.strengths) > 0
