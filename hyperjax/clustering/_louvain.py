@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from hyperjax._arrays import is_traced, positive
+from hyperjax._arrays import positive
 from hyperjax._seeds import generator
 from hyperjax.clustering._louvain_search import Search
 from hyperjax.clustering._modularity import objective
 from hyperjax.clustering._modularity_estimate import Joining
 from hyperjax.clustering._moves import Level, cluster_projection
-from hyperjax.clustering._result import Clustering
+from hyperjax.clustering._result import Clustering, require_host
 from hyperjax.networks import Hypergraph
 
 
@@ -62,7 +62,7 @@ def louvain(
       by Louvain, with objective ...
     """
     edges, rng = Joining.of(h), generator(seed)
-    _refuse_traced(beta, gamma)
+    require_host(h, beta, gamma)
     fixed = None if beta is None and gamma is None else (beta, gamma)
     labels, beta, gamma, *_ = Search(h, edges, rng, fixed).run()
     return _result(h, edges, labels, float(objective(h, labels, beta, gamma)), beta, gamma)
@@ -81,7 +81,7 @@ def clique_louvain(h: Hypergraph, *, resolution: Any = 1.0, seed: Any = 0) -> Lo
     ([0, 0, 0, 1, 1, 1], 0.3571)
     """
     edges, rng = Joining.of(h), generator(seed)
-    _refuse_traced(resolution)
+    require_host(h, resolution)
     resolution = float(positive(resolution, "resolution"))
     labels = cluster_projection(edges.matrix, edges.weights, rng, resolution)
     whole = np.zeros(h.num_nodes, int)
@@ -89,11 +89,6 @@ def clique_louvain(h: Hypergraph, *, resolution: Any = 1.0, seed: Any = 0) -> Lo
     cut = (groups.matrix.sum(0) ** 2 - groups.matrix.power(2).sum(0)) @ groups.weights
     volume = edges.weights @ (edges.lengths * (edges.lengths - 1.0))
     return _result(h, edges, labels, float(cut / volume + resolution * np.sum(groups.shares**2)))
-
-
-def _refuse_traced(*parameters: Any) -> None:
-    if is_traced(parameters):
-        raise TypeError("clustering runs on the host, so call it outside jit, grad and vmap")
 
 
 def _result(h: Hypergraph, edges: Joining, labels: np.ndarray, *rest: Any) -> LouvainClustering:
