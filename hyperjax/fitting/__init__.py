@@ -1,0 +1,1 @@
+"""Losses, sensitivities and fits."""
