@@ -19,13 +19,14 @@ from hyperjax._arrays import (
     to_device,
     trim,
 )
+from hyperjax.networks._attributed import Attributed
+from hyperjax.networks._attributes import NO_ATTRIBUTES, Attributes
 from hyperjax.networks._components import host_components, in_largest
 from hyperjax.networks._duplicates import first_copies
 from hyperjax.networks._edges import flatten
 from hyperjax.networks._incidences import Incidences, incidence_matrix
 from hyperjax.networks._kernels import incident_sum
 from hyperjax.networks._names import Names, encode, encode_in_order
-from hyperjax.networks._network import Network
 from hyperjax.networks._subsets import distinct_subsets
 from hyperjax.networks._weighted import Weighted, weighted
 from hyperjax.networks._weights import GivenWeights, as_weights, check_weights, usable
@@ -33,7 +34,7 @@ from hyperjax.networks._weights import GivenWeights, as_weights, check_weights, 
 
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True, eq=False, repr=False)
-class Hypergraph(Network):
+class Hypergraph(Attributed):
     """A weighted hypergraph with named nodes and edges. It is immutable, and a pytree.
 
     Build one with `from_edges` or `from_incidences`. Arrays over nodes follow `node_names`, and
@@ -53,6 +54,7 @@ class Hypergraph(Network):
     node_weights: Float[Array, " nodes"]
     node_names: Names = field(metadata={"static": True})
     edge_names: Names = field(metadata={"static": True})
+    _attributes: Attributes = field(default=NO_ATTRIBUTES, metadata={"static": True})
 
     @classmethod
     def from_edges(
@@ -207,7 +209,9 @@ class Hypergraph(Network):
         owners = np.arange(members.size, dtype=np.int32) // size
         matrix = incidence_matrix(members.ravel(), owners, self.num_nodes, len(members))
         names = Names(np.arange(len(members)))
-        return self._from_matrix(matrix, self.node_names, names, merged, node_weights)
+        kept = self._attributes.selected(slice(None), np.zeros(self.num_edges, bool))
+        parts = self._from_matrix(matrix, self.node_names, names, merged, node_weights)
+        return parts._carrying(kept)
 
     def __repr__(self) -> str:
         return f"Hypergraph({self.num_nodes:,} nodes, {self.num_edges:,} edges)"
@@ -252,7 +256,7 @@ class Hypergraph(Network):
             self.edge_names[edges],
             weights[edges],
             self._host_weights()[1][nodes],
-        )
+        )._carrying(self._attributes.selected(nodes, edges))
 
 
 def _merge(groups: np.ndarray, weights: np.ndarray, count: int, how: str) -> np.ndarray:
