@@ -9,14 +9,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hyperjax._html import Summarised, Summary, Table
 from hyperjax.centrality._result import Centrality, Of
 
 if TYPE_CHECKING:
     import pandas as pd
 
+_ROWS = 60
+
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison:
+class Comparison(Summarised):
     """Rankings of the same things. Each table is a pandas DataFrame, with a column a ranking.
 
     Attributes:
@@ -58,15 +61,16 @@ class Comparison:
         return pd.concat(parts.values(), axis=1, keys=_labels(parts))
 
     def __repr__(self) -> str:
-        sections = {
-            f"Ranks of the top {self.k:,} of {len(self.ranks):,}": self.ranks.head(self.k),
-            "Kendall's τ": self.tau,
-            f"Overlap of the top {self.k:,}": self.overlap,
-        }
-        return "\n\n".join(
-            f"{title}\n{table.to_string(float_format='{:.2f}'.format, max_rows=60)}"
-            for title, table in sections.items()
-        )
+        return "\n\n".join(table.text for table in self._summary().tables)
+
+    def _summary(self) -> Summary:
+        count = len(self.ranks)
+        tables = [
+            _table(f"Ranks of the top {self.k:,} of {count:,}", self.ranks.head(self.k), "{:,}"),
+            _table("Kendall's τ", self.tau, "{:.2f}"),
+            _table(f"Overlap of the top {self.k:,}", self.overlap, "{:.2f}"),
+        ]
+        return Summary("Comparison of rankings", tables)
 
     def _pairwise(self, rows: np.ndarray, measure: Callable[..., float]) -> "pd.DataFrame":
         import pandas as pd
@@ -145,6 +149,12 @@ def _scores(label: Any, result: Any, of: Of) -> "pd.Series":
     if not scores.index.is_unique:
         raise ValueError(f"{label!r} scores {scores.index[scores.index.duplicated()][0]!r} twice")
     return scores
+
+
+def _table(caption: str, frame: "pd.DataFrame", pattern: str) -> Table:
+    rows = [[name, *map(pattern.format, row)] for name, *row in frame.head(_ROWS).itertuples()]
+    text = f"{caption}\n{frame.to_string(float_format=pattern.format, max_rows=_ROWS)}"
+    return Table([frame.index.name or "", *frame.columns], rows, len(frame), text, caption)
 
 
 def _labels(labels: Iterable[Any]) -> "pd.Index":

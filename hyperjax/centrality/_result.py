@@ -9,6 +9,7 @@ import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
 from hyperjax._arrays import concrete, default_float, is_traced, to_device, trim
+from hyperjax._html import ROWS, Summarised, Summary, Table, ending
 from hyperjax.networks import Names
 from hyperjax.solvers._iteration import Report
 from hyperjax.solvers._problem import Problem
@@ -38,7 +39,7 @@ class Notes(NamedTuple):
 
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True, eq=False, repr=False)
-class Centrality(Outcome):
+class Centrality(Outcome, Summarised):
     """Scores for nodes, and for edges or layers, and how they were reached. It is a pytree.
 
     Attributes:
@@ -136,21 +137,19 @@ class Centrality(Outcome):
         ranks = frame["score"].rank(method="min", ascending=False, na_option="bottom")
         return frame.assign(rank=ranks.astype(np.int64))
 
-    def __repr__(self) -> str:
+    def _summary(self) -> Summary:
         counts = (f"{len(getattr(self, _names_of(of))):,} {of}" for of in self._scored)
         title = f"Centrality of {' and '.join(counts)}"
         if is_traced(self) or np.ndim(self.nodes) != 1 or not isinstance(self.steps, int):
-            return f"{title} (traced or batched)"
-        ending = "converged in" if self.converged else f"NOT CONVERGED ({self.status.name}) after"
-        lines = [title, *map(self._leaders, self._scored)]
-        lines.append(f"{ending} {self.steps:,} step{'s' * (self.steps != 1)}; {self._theory}")
+            return Summary(f"{title} (traced or batched)")
+        lines = [f"{ending(self, 'step')}; {self._theory}"]
         if self.num_outside == 1:
             lines.append("1 node lies outside the dominant component, and scores 0")
         elif self.num_outside:
             lines.append(
                 f"{self.num_outside:,} nodes lie outside the dominant component, and score 0"
             )
-        return "\n  ".join(lines)
+        return Summary(title, [self._leaders(of) for of in self._scored], lines)
 
     @property
     def _scored(self) -> list[Of]:
@@ -166,10 +165,11 @@ class Centrality(Outcome):
         names, scores = self._on_host(of)
         return pd.Series(scores, names.to_index(of[:-1]), name="score", copy=True)
 
-    def _leaders(self, of: Of) -> str:
+    def _leaders(self, of: Of) -> Table:
         names, scores = self._on_host(of)
-        leaders = [f"{names[k]} {scores[k]:.4g}" for k in _highest(scores, 5)]
-        return f"{of}: {', '.join(leaders)}{', ...' if len(names) > 5 else ''}"
+        rows = [(names[k], f"{scores[k]:.4g}") for k in _highest(scores, ROWS)]
+        text = ", ".join(f"{name} {score}" for name, score in rows[:5]) + ", ..." * (len(rows) > 5)
+        return Table([of[:-1], "score"], rows, len(names), f"{of}: {text}")
 
     def _on_host(self, of: Of) -> tuple[Names, np.ndarray]:
         if of not in self._scored:

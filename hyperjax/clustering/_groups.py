@@ -1,6 +1,5 @@
 """What `cluster` returns."""
 
-from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -9,8 +8,9 @@ import equinox as eqx
 import numpy as np
 
 from hyperjax._arrays import to_device
+from hyperjax._html import Summary, Table
 from hyperjax.blockmodel import AllOrNothing, Blockmodel, Mixture, estimate
-from hyperjax.clustering._result import Clustering
+from hyperjax.clustering._result import Clustering, group_sizes
 from hyperjax.networks import Hypergraph, Names
 from hyperjax.networks._names import distinct_names
 
@@ -94,25 +94,23 @@ class Groups(Clustering):
         """Each node's `label`, its `probability` and whether it was `placed`, indexed by name."""
         return super().to_frame().assign(probability=self.probabilities.max(1))
 
-    def __repr__(self) -> str:
+    def _summary(self) -> Summary:
         title = f"Clustering of {len(self.labels):,} nodes"
         if not self.detected:
-            return f"{title}: no structure was detected"
-        counts = Counter(self.labels.tolist()).most_common()
-        sizes = [f"{name}: {count:,}" for name, count in counts]
+            return Summary(f"{title}: no structure was detected")
+        sizes = group_sizes(self.node_names, self.chances.argmax(1), self.group_names)
         signal = self.signal.nlargest(4, "share").query("share >= 0.01")
-        carriers = [
-            f"size {size} {'attracts' if coupling > 0 else 'repels'} ({share:.0%})"
+        rows = [
+            (size, "attracts" if coupling > 0 else "repels", f"{share:.0%}")
             for size, coupling, share in signal.itertuples()
         ]
-        lines = [
+        text = ", ".join("size {} {} ({})".format(*row) for row in rows)
+        carriers = Table(["edge size", "effect", "signal"], rows, len(rows), f"signal: {text}")
+        return Summary(
             f"{title} into {self.num_groups} groups, by {self.model!r}",
-            f"{'; '.join(sizes[:12])}{'; ...' * (len(sizes) > 12)}",
-            f"signal: {', '.join(carriers)}",
-        ]
-        if not self.settled:
-            lines.append("belief propagation was stopped before it had settled")
-        return "\n  ".join(lines)
+            [sizes, carriers],
+            [] if self.settled else ["belief propagation was stopped before it had settled"],
+        )
 
 
 def _reordered(model: Blockmodel, order: np.ndarray) -> Blockmodel:

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from hyperjax._arrays import positive
+from hyperjax._html import Summary
 from hyperjax._seeds import generator
 from hyperjax.clustering._louvain_search import Search
 from hyperjax.clustering._modularity import objective
 from hyperjax.clustering._modularity_estimate import Joining
 from hyperjax.clustering._moves import Level, cluster_projection
-from hyperjax.clustering._result import Clustering, require_host
+from hyperjax.clustering._result import Clustering, group_sizes, require_host
 from hyperjax.networks import Hypergraph
 
 
@@ -29,18 +30,15 @@ class LouvainClustering(Clustering):
     beta: Any = None
     gamma: Any = None
 
-    def __repr__(self) -> str:
-        count, sizes = self.num_groups, [f"{size:,}" for size in np.bincount(self.labels)[:12]]
-        lines = [
-            f"Clustering of {len(self.labels):,} nodes into {count:,} group{'s' * (count > 1)}",
-            f"sizes: {', '.join(sizes)}{', ...' * (count > 12)}",
-            f"by Louvain, with objective {self.objective:.6g}",
-        ]
+    def _summary(self) -> Summary:
+        count = self.num_groups
+        title = f"Clustering of {len(self.labels):,} nodes into {count:,} group{'s' * (count > 1)}"
+        lines = [f"by Louvain, with objective {self.objective:.6g}"]
         if unplaced := np.sum(~self.placed):
             lines.append(
                 f"in no edge with another, and so put in group 0: {unplaced:,} of the nodes"
             )
-        return "\n  ".join(lines)
+        return Summary(title, [group_sizes(self.node_names, self.labels, range(count))], lines)
 
 
 def louvain(

@@ -9,7 +9,9 @@ import numpy as np
 from jaxtyping import Array, Float, Int
 
 from hyperjax._arrays import array_module, is_traced, placed, trim
+from hyperjax._html import Summarised, Summary, ending
 from hyperjax.blockmodel import Blockmodel
+from hyperjax.clustering._result import group_sizes
 from hyperjax.clustering._sweep import Beliefs, Sweep, free_energy
 from hyperjax.networks import Hypergraph, Names
 from hyperjax.solvers._iteration import Report
@@ -23,7 +25,7 @@ _UNINFORMED = 0.01  # the root mean square of the marginals' distances from thei
 
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True, eq=False, repr=False)
-class Marginals(Outcome):
+class Marginals(Outcome, Summarised):
     """Each node's chance of being in each of a model's groups. It is a pytree.
 
     Attributes:
@@ -77,21 +79,19 @@ class Marginals(Outcome):
         columns = {"label": self.labels, "probability": np.asarray(self.probabilities).max(1)}
         return pd.DataFrame(columns, self.node_names.to_index("node"))
 
-    def __repr__(self) -> str:
+    def _summary(self) -> Summary:
         title = f"Marginals of {len(self.node_names):,} nodes"
         if is_traced(self) or np.ndim(self.probabilities) != 2:
-            return f"{title} (traced or batched)"
+            return Summary(f"{title} (traced or batched)")
         chances = np.asarray(self.probabilities)
-        sizes = ", ".join(f"{n:,}" for n in np.bincount(chances.argmax(1), None, len(chances[0])))
-        ending = "converged in" if self.converged else f"NOT CONVERGED ({self.status.name}) after"
-        lines = [
-            f"{title} over {len(chances[0])} groups",
-            f"sizes: {sizes}; the likeliest group has a mean chance of {chances.max(1).mean():.3f}"
-            if self.detected
-            else "no structure was detected: all the nodes have the same probabilities",
-            f"{ending} {self.steps:,} sweeps; free energy {float(self.free_energy):.7g}",
-        ]
-        return "\n  ".join(lines)
+        title = f"{title} over {len(chances[0])} groups"
+        solve = f"{ending(self, 'sweep')}; free energy {float(self.free_energy):.7g}"
+        if not self.detected:
+            blank = "no structure was detected: all the nodes have the same probabilities"
+            return Summary(title, [], [blank, solve])
+        sizes = group_sizes(self.node_names, chances.argmax(1), range(len(chances[0])))
+        certainty = f"the likeliest group has a mean chance of {chances.max(1).mean():.3f}"
+        return Summary(title, [sizes], [certainty, solve])
 
     @property
     def _chances(self) -> tuple[Any, Any]:

@@ -1,6 +1,6 @@
 """The groups that a clustering returns, and the checks of what it is asked."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -9,6 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from hyperjax._arrays import is_traced
+from hyperjax._html import ROWS, Summarised, Summary, Table
 from hyperjax.blockmodel import Blockmodel, estimate
 from hyperjax.blockmodel._numbers import whole_number
 from hyperjax.networks import Hypergraph, Names
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Clustering:
+class Clustering(Summarised):
     """A group for every node. If no structure was found, `detected` is false, with one group.
 
     Attributes:
@@ -91,15 +92,12 @@ class Clustering:
         columns = {"label": self.labels, "placed": self.placed}
         return pd.DataFrame(columns, self.node_names.to_index("node"))
 
-    def __repr__(self) -> str:
+    def _summary(self) -> Summary:
         title = f"Clustering of {len(self.labels):,} nodes"
         if not self.detected:
-            return f"{title}: no structure was detected, so they are all in one group"
-        sizes = [f"{count:,}" for count in np.bincount(self.labels)]
+            return Summary(f"{title}: no structure was detected, so they are all in one group")
         count, ends = len(self.strengths), sorted({self.strengths.min(), self.strengths.max()})
         lines = [
-            f"{title} into {self.num_groups} groups",
-            f"sizes: {', '.join(sizes[:12])}{', ...' * (len(sizes) > 12)}",
             f"from {count} eigenvalue{'s' * (count > 1)}, at "
             f"{' to '.join(f'{end:.3g}' for end in ends)} times the bulk's radius",
         ]
@@ -111,7 +109,23 @@ class Clustering:
             lines.append(
                 f"not linked to any group, and so put in group 0: {unplaced:,} of the nodes"
             )
-        return "\n  ".join(lines)
+        sizes = group_sizes(self.node_names, self.labels, range(self.num_groups))
+        return Summary(f"{title} into {self.num_groups} groups", [sizes], lines)
+
+
+def group_sizes(nodes: Names, groups: np.ndarray, names: Sequence[Any]) -> Table:
+    """Each group's size and first members. `groups` has each node's position among the `names`."""
+    rows = []
+    for group, name in enumerate(names[:ROWS]):
+        members = nodes[groups == group]
+        first = ", ".join(map(str, members[:3])) + ", …" * (len(members) > 3)
+        rows.append((name, f"{len(members):,}", first))
+    more = ["..."] * (len(names) > ROWS)
+    if isinstance(names, range):
+        text = "sizes: " + ", ".join([size for _, size, _ in rows] + more)
+    else:
+        text = "; ".join([f"{name}: {size}" for name, size, _ in rows] + more)
+    return Table(["group", "size", "members"], rows, len(names), text)
 
 
 def require_host(h: Hypergraph, *others: Any) -> None:

@@ -4,9 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import equinox as eqx
+import jax
 import numpy as np
 from jaxtyping import PyTree
 
+from hyperjax._html import ROWS, Summarised, Summary, Table, ending
 from hyperjax.solvers._fit_history import History
 from hyperjax.solvers._fit_lbfgs import LBFGS
 from hyperjax.solvers._fit_objective import Objective, Point, refuse_tracers
@@ -32,7 +35,7 @@ _REASONS = {
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit:
+class Fit(Summarised):
     """The best parameters that `fit` found, and how it got there."""
 
     params: PyTree
@@ -57,6 +60,18 @@ class Fit:
         return (
             f"Fit(loss={self.loss:.6g} from {self.losses[0]:.6g}, status={self.status.name}, "
             f"steps={self.steps}, evaluations={self.evaluations})"
+        )
+
+    def _summary(self) -> Summary:
+        leaves = jax.tree.leaves_with_path(self.params)
+        rows = [
+            (jax.tree_util.keystr(path, simple=True, separator=".") or "params", _brief(leaf))
+            for path, leaf in leaves[:ROWS]
+        ]
+        return Summary(
+            f"Fit to a loss of {self.loss:.6g}, from {self.losses[0]:.6g}",
+            [Table(["parameter", "value"], rows, len(leaves), "")],
+            [f"{ending(self, 'step')}; {self.evaluations:,} evaluations"],
         )
 
 
@@ -123,6 +138,17 @@ def fit(
             status,
         )
     return result
+
+
+def _brief(leaf: Any) -> str:
+    if not eqx.is_inexact_array(leaf):
+        return str(leaf)
+    values = np.asarray(leaf)
+    if values.size > 4:
+        return (
+            f"{' × '.join(map(str, values.shape))}, from {values.min():.4g} to {values.max():.4g}"
+        )
+    return ", ".join(f"{value:.6g}" for value in values.ravel().tolist())
 
 
 def _checked_start(start: Point) -> Point:
