@@ -120,6 +120,13 @@ class Hypergraph(Attributed):
     ) -> "Hypergraph":
         if len(edges) == 0:
             raise ValueError("there are no edges: a hypergraph needs at least one")
+        return cls._of(matrix, nodes, edges, weights, node_weights)
+
+    @classmethod
+    def _of(
+        cls, matrix: sp.csc_array, nodes: Names, edges: Names, weights: Any, node_weights: Any
+    ) -> "Hypergraph":
+        """It may have no edges, as a file or another library's hypergraph may."""
         weights = as_weights(weights, edges, "edge")
         node_weights = as_weights(node_weights, nodes, "node")
         return cls(Incidences.from_matrix(matrix), weights, node_weights, nodes, edges)
@@ -166,13 +173,15 @@ class Hypergraph(Attributed):
 
     def largest_component(self) -> "Hypergraph":
         """The component with the most nodes, or the first of those. Weight 0 joins nothing."""
+        self._require(self)
         weights = self._host_weights()[0]
         present = self._matrix[:, weights > 0]
         inside = in_largest(host_components(present), present.indices)
-        return self._select(inside, ~(self._matrix.T @ ~inside), weights)
+        return self._select(inside, ~(self._matrix.T @ ~inside) & self._has_members, weights)
 
     def with_sizes(self, smallest: int = 1, largest: int | None = None) -> "Hypergraph":
         """The edges with `smallest` to `largest` members, both included, and every node."""
+        self._require(self)
         sizes = np.diff(self._matrix.indptr)
         kept = (sizes >= smallest) & (sizes <= (np.inf if largest is None else largest))
         if not kept.any():
@@ -187,6 +196,7 @@ class Hypergraph(Attributed):
 
         Its weight is the "sum" of its copies' weights, or "one" (but 0 if all of those are 0).
         """
+        self._require(self)
         first = first_copies(self._matrix)
         merged = _merge(first, self._host_weights()[0], self.num_edges, weights)
         return self._select(slice(None), first == np.arange(self.num_edges), merged)
@@ -223,6 +233,21 @@ class Hypergraph(Attributed):
             "matrix", lambda: self.incidences.to_matrix(self.num_nodes, self.num_edges)
         )
 
+    @property
+    def _has_members(self) -> Any:
+        """For each edge. Only a file or another library brings edges that have none."""
+        return self._of_structure("members", lambda: self.incidences.has_members(self.num_edges))
+
+    @property
+    def _is_empty(self) -> bool:
+        return self.num_edges == 0 or not (is_traced(self.incidences) or self._has_members.any())
+
+    def _if_present(self, weights: Any) -> Any:
+        """These weights of the edges, but 0 for an empty edge, which is absent."""
+        if not is_traced(self._has_members) and self._has_members.all():
+            return weights
+        return array_module(weights, self._has_members).asarray(weights) * self._has_members
+
     def _weighted(self, with_node_weights: bool = True) -> Weighted:
         """The form that the methods compute on. Without node weights, every node weighs 1."""
         if with_node_weights:
@@ -235,7 +260,7 @@ class Hypergraph(Attributed):
         """Raise the reason why a solve found them invalid, if there is one."""
         check_weights(self.edge_weights, self.edge_names, "edge")
         check_weights(self.node_weights, self.node_names, "node")
-        if not np.any(concrete(self.edge_weights)):
+        if not np.any(concrete(self._if_present(self.edge_weights))):
             raise ValueError(f"every edge has weight 0 in {default_float()}, so nothing can score")
 
     def _valid_edge_weights(self) -> Any:
@@ -243,7 +268,8 @@ class Hypergraph(Attributed):
         check_weights(self.edge_weights, self.edge_names, "edge")
         xp = array_module(self.edge_weights)
         weights = xp.asarray(self.edge_weights, default_float())
-        return weights * xp.where(xp.all(usable(weights)), 1, np.nan).astype(weights.dtype)
+        valid = xp.where(xp.all(usable(weights)), 1, np.nan).astype(weights.dtype)
+        return self._if_present(weights * valid)
 
     def _host_weights(self) -> tuple[np.ndarray, np.ndarray]:
         refuse_tracers(self)

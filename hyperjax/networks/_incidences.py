@@ -1,12 +1,12 @@
 """A hypergraph's structure, on the device and as a matrix on the host."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 from jaxtyping import Array, Int
 
-from hyperjax._arrays import pad
+from hyperjax._arrays import array_module, pad
 from hyperjax.networks._components import host_components
 from hyperjax.networks._tables import MAX_INCIDENCES, Side, make_sides
 
@@ -26,6 +26,11 @@ class Incidences(NamedTuple):
         nodes, edges = make_sides(matrix)
         counts = np.bincount(matrix.indices, minlength=matrix.shape[0]).astype(np.int32)
         return cls(nodes, edges, pad(components, nodes.capacity), pad(counts, nodes.capacity))
+
+    def has_members(self, num_edges: int) -> Any:
+        """Whether each edge's first neighbour is a node, and not the blank."""
+        head = array_module(self).asarray(self.edges.head)
+        return head[..., 0, :num_edges] != self.nodes.capacity - 1
 
     def to_matrix(self, num_nodes: int, num_edges: int) -> sp.csc_array:
         head, chunks, owner = (np.asarray(table).T for table in self.edges[:3])

@@ -38,12 +38,18 @@ class Network:
         return self.node_names.positions(names, "node")
 
     @classmethod
-    def _require(cls, given: Any) -> None:
+    def _require(cls, given: Any, allow_empty: bool = False) -> None:
         if not isinstance(given, cls):
             raise TypeError(
                 f"expected a {cls.__name__}, but got {type(given).__name__}: build one with "
                 f"hj.{cls.__name__}.from_edges or hj.read_{cls.__name__.lower()}"
             )
+        if not allow_empty and given._is_empty:
+            raise ValueError(f"{given} has no edge with a member, so there is nothing to compute")
+
+    @property
+    def _is_empty(self) -> bool:
+        return self.num_edges == 0
 
     def _of_structure(self, key: str, compute: Callable[[], T]) -> T:
         """A value that no weight affects, so that `with_weights` hands it on."""

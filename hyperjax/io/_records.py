@@ -1,0 +1,166 @@
+"""A hypergraph as HIF and other libraries hold it: lists of names, with dicts of attributes."""
+
+import numbers
+import reprlib
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from hyperjax._arrays import default_float
+from hyperjax.networks import Hypergraph, Names
+from hyperjax.networks._attributes import Attributes, as_row, incidence_positions
+from hyperjax.networks._columns import Columns, same
+from hyperjax.networks._incidences import incidence_matrix
+from hyperjax.networks._names import encode
+
+Row = dict[Any, Any]
+
+# The attributes that stand for weights where there is no other place for them. A node's "weight"
+# is as likely to be in kilograms, and XGI and NetworkX compute nothing with it.
+WEIGHT = {"edge": "weight", "node": "node_weight"}
+
+
+@dataclass
+class Listing:
+    """The nodes, or the edges: some or all of their names, and what is known of each."""
+
+    kind: str
+    rows: dict[Any, Row] = field(default_factory=dict)
+    weights: dict[Any, Any] = field(default_factory=dict)
+
+    @classmethod
+    def copied(cls, kind: str, rows: Mapping[Any, Any]) -> "Listing":
+        return cls(kind, {name: as_row(row) for name, row in rows.items()})
+
+    def encode(self, column: Sequence[Any] | np.ndarray) -> tuple[Names, np.ndarray]:
+        """The names, and the column's positions among them. A complete listing gives the order."""
+        if not self.rows:
+            return encode(column, self.kind)
+        names, codes = encode([*column, *self.rows], self.kind)
+        codes, listed = codes[: len(column)], codes[len(column) :]
+        if len(listed) < len(names):
+            return names, codes
+        return names[listed], np.argsort(listed).astype(np.int32)[codes]
+
+    def take_weights(self, names: Names, weighted: bool) -> np.ndarray:
+        """Those that are stated, or else those in the attributes, from which they are removed."""
+        key, weights = WEIGHT[self.kind], np.ones(len(names))
+        if not weighted:
+            for name, weight in self.weights.items():
+                self.rows[name].setdefault(key, weight)
+            return weights
+        given = {name: row[key] for name, row in self.rows.items() if row.get(key) is not None}
+        if not any(map(is_number, given.values())):
+            given = {}  # such as "heavy" and "light"
+        taken, largest = given | self.weights, float(np.finfo(default_float()).max)
+        for name, weight in taken.items():
+            weights[names.position(name, self.kind)] = _as_weight(weight, self.kind, name, largest)
+        if all(is_number(weight) and weight == taken[name] for name, weight in given.items()):
+            for name in given:
+                del self.rows[name][key]
+        return weights
+
+    def columns(self, names: Names) -> Columns:
+        rows = self.rows.items()
+        return Columns.from_rows((names.position(name, self.kind), r) for name, r in rows if r)
+
+
+@dataclass
+class Records:
+    """`members[k]` belongs to `owners[k]`. The dicts are taken over, and not copied."""
+
+    members: Sequence[Any] | np.ndarray
+    owners: Sequence[Any] | np.ndarray
+    nodes: Listing = field(default_factory=lambda: Listing("node"))
+    edges: Listing = field(default_factory=lambda: Listing("edge"))
+    metadata: Row = field(default_factory=dict)
+    rows: dict[int, Row] = field(default_factory=dict)  # the incidences' attributes, by k
+    directions: list[Any] | None = None
+    weights: list[Any] | None = None
+
+    def build(
+        self,
+        directed: bool | None = None,
+        incidence_weights: bool | None = None,
+        weighted: bool = True,
+    ) -> Hypergraph:
+        if directed or incidence_weights:
+            raise ValueError(
+                "a Hypergraph has no directions and no weights on its incidences, so `directed` "
+                "and `incidence_weights` can only be False"
+            )
+        extras = self._extras(directed is None, incidence_weights is None and weighted)
+        nodes, members = self.nodes.encode(self.members)
+        edges, owners = self.edges.encode(self.owners)
+        weights = self.edges.take_weights(edges, weighted), self.nodes.take_weights(nodes, weighted)
+        matrix = incidence_matrix(members, owners, len(nodes), len(edges))
+        incidences = _merged([*self.rows.items(), *extras], members, owners)
+        parts = self.nodes.columns(nodes), self.edges.columns(edges), incidences, self.metadata
+        return Hypergraph._of(matrix, nodes, edges, *weights)._carrying(Attributes(*parts))
+
+    def _extras(self, guard_directions: bool, guard_weights: bool) -> list[tuple[int, Row]]:
+        """The incidences' directions and weights, as attributes.
+
+        Where they tell members apart they are the data, and only the user may set them aside.
+        """
+        extras, faults, remedies = [], [], []
+        for key, values, plain, guarded, fault, remedy in [
+            ("direction", self.directions, None, guard_directions, "is directed", "directed"),
+            ("weight", self.weights, 1, guard_weights, "weighs its members", "incidence_weights"),
+        ]:
+            if values is None or not (distinct := set(values)) - {plain}:
+                continue
+            extras += [(k, {key: value}) for k, value in enumerate(values) if value is not None]
+            k = next(k for k, value in enumerate(values) if value != plain)
+            if guarded and len(distinct) > 1:
+                place = f"node {brief(self.members[k])} in edge {brief(self.owners[k])}"
+                faults.append(f"{fault} ({place} has the {key} {brief(values[k])})")
+                remedies.append(f"{remedy}=False")
+            elif guarded:
+                warnings.warn(
+                    f"every incidence has the {key} {brief(values[k])}, which is kept in "
+                    f"incidence_attributes and changes no result; {remedy}=False says the same",
+                    stacklevel=5,
+                )
+        if faults:
+            raise ValueError(
+                f"the hypergraph {' and '.join(faults)}, but here an edge is a plain set of nodes: "
+                f"pass {' and '.join(remedies)} to take it so"
+            )
+        return extras
+
+
+def _merged(rows: list[tuple[int, Row]], members: np.ndarray, owners: np.ndarray) -> Columns:
+    """A member that is listed twice, as a head and a tail may be, keeps a list of both values."""
+    listed = np.array([k for k, _ in rows], np.int64)
+    positions = incidence_positions(members[listed], owners[listed]).tolist()
+    values: dict[tuple[int, Any], list[Any]] = {}
+    for position, (_, row) in zip(positions, rows, strict=True):
+        for key, value in row.items():
+            values.setdefault((position, key), []).append(value)
+    return Columns.from_rows(
+        (position, {key: each[0] if all(same(each[0], v) for v in each[1:]) else each})
+        for (position, key), each in values.items()
+    )
+
+
+def brief(value: Any) -> str:
+    """For a message, however long or deep the value is."""
+    return reprlib.repr(value.item() if isinstance(value, np.generic) else value)
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, float | int | numbers.Real) and not isinstance(value, bool)
+
+
+def _as_weight(weight: Any, kind: str, name: Any, largest: float) -> float:
+    if is_number(weight) and 0 <= weight <= largest:
+        return float(weight)
+    raise ValueError(
+        f"{kind} {brief(name)} has the weight {brief(weight)}, but a weight is a number "
+        f"that is nonnegative and finite in {default_float()}: pass weighted=False to keep the "
+        "weights as plain attributes"
+    )
