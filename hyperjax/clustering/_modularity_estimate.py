@@ -79,9 +79,11 @@ class Joining(NamedTuple):
 
 
 def uncut(matrix: sp.csc_array, codes: np.ndarray) -> np.ndarray:
-    """Whether each edge lies within one group."""
-    groups, starts = codes[matrix.indices], matrix.indptr[:-1]
-    return np.minimum.reduceat(groups, starts) == np.maximum.reduceat(groups, starts)
+    """Whether each edge lies within one group. An empty one does not."""
+    inside = np.diff(matrix.indptr) > 0
+    groups, starts = codes[matrix.indices], matrix.indptr[:-1][inside]
+    inside[inside] = np.minimum.reduceat(groups, starts) == np.maximum.reduceat(groups, starts)
+    return inside
 
 
 def hard_codes(h: Hypergraph, labels: Any) -> np.ndarray:
