@@ -1,5 +1,7 @@
 """Which lines of an undirected file only repeat an earlier link the other way round."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 
@@ -7,8 +9,8 @@ def find_mirrors(
     ends: np.ndarray,
     layers: np.ndarray,
     weights: np.ndarray | None,
-    numbers: list[int],
-    known_undirected: bool,
+    line_at: Callable[[int], int],
+    known_undirected: bool | np.ndarray,
 ) -> np.ndarray:
     """A mask of the lines to drop. Each line pairs off with at most one of the opposite way."""
     sources, targets = ends.T
@@ -22,18 +24,20 @@ def find_mirrors(
     single = (ways != 0) & ~mirrors & ~_closes_a_pair(alike[::-1], ways[::-1])[::-1]
     unequal = single & _has_both(links, ways * single)
     if weights is not None and unequal.any():
-        one = unequal.argmax()
-        other = (unequal & (links == links[one]) & (ways != ways[one])).argmax()
+        one = int(unequal.argmax())
+        other = int((unequal & (links == links[one]) & (ways != ways[one])).argmax())
         raise ValueError(
-            f"line {numbers[one]} gives a link the weight {weights[one]}, and line "
-            f"{numbers[other]} gives it {weights[other]} the other way: make them equal, or pass "
+            f"line {line_at(one)} gives a link the weight {weights[one]}, and line "
+            f"{line_at(other)} gives it {weights[other]} the other way: make them equal, or pass "
             "directed=True"
         )
-    if single.any() and not known_undirected:
+    unknown = np.logical_not(known_undirected)
+    if (single & unknown).any() and (mirrors & unknown).any():
+        twice, once = (line_at(int((each & unknown).argmax())) for each in (mirrors, single))
         raise ValueError(
-            f"line {numbers[mirrors.argmax()]} lists an earlier link the other way, but line "
-            f"{numbers[single.argmax()]} has no such counterpart: pass directed=True, or "
-            "directed=False to count a link listed both ways once"
+            f"line {twice} lists an earlier link the other way, but line {once} has no such "
+            "counterpart: pass directed=True, or directed=False to count a link listed both ways "
+            "once"
         )
     return mirrors
 

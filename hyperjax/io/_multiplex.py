@@ -1,66 +1,79 @@
-"""Text files with one link of a multiplex a line."""
+"""Reading a multiplex: a table of links with tables of its nodes and layers, or an .mpx file."""
 
-import os
-from collections.abc import Callable, Hashable
-from pathlib import Path
+from collections.abc import Callable, Hashable, Mapping
+from pathlib import PurePath
 from typing import Literal
 
 import numpy as np
 
+from hyperjax.io._cells import Cells
+from hyperjax.io._columns import Columns
 from hyperjax.io._direction import find_mirrors
-from hyperjax.io._links import Cells, read_links
+from hyperjax.io._header import Layout, find_heading, usual_heading
+from hyperjax.io._mpx import opens_with_a_section, read_mpx
+from hyperjax.io._source import File, Source, find_file
 from hyperjax.io._tables import read_table
-from hyperjax.io._text import (
-    Lines,
-    convert_names,
-    find_nodetype,
-    integer_or_string,
-    naming_file,
-)
+from hyperjax.io._text import Lines, Style, check_flags
+from hyperjax.io._unpack import MAX_BYTES
 from hyperjax.networks import Multiplex
-from hyperjax.networks._names import Names, encode
+from hyperjax.networks._names import Names
+
+_LINKS = Layout(
+    "a link",
+    "layer node node weight",
+    ("layer", "source", "target"),
+    {
+        "layer": "layer|relation|relationship|type",
+        "source": "(source|src|from)(node)?|node(source|from)",
+        "target": "(target|dst|dest|destination|to)(node)?|node(target|to)",
+        "end": "(node|actor|vertex)(id)?[012abij]?|[ijuv]",
+        "weight": "(edge|link)?weights?|w",
+    },
+)
+_IN_FOLDERS = {"table": r".*\.edges", "mpx": r".*\.mpx"}
 
 
 def read_multiplex(
-    path: str | os.PathLike[str],
+    path: Source,
     *,
+    format: Literal["table", "mpx"] | None = None,
     directed: bool | None = None,
-    node_table: str | os.PathLike[str] | Literal[False] | None = None,
-    layer_table: str | os.PathLike[str] | Literal[False] | None = None,
+    node_table: Source | Literal[False] | None = None,
+    layer_table: Source | Literal[False] | None = None,
     delimiter: str | None = None,
     header: bool | None = None,
+    columns: Mapping[str, str | int | None] | None = None,
     decimal: str = ".",
     nodetype: Callable[[str], Hashable] | None = None,
     comments: str | None = "# ",
     encoding: str = "utf-8-sig",
+    max_bytes: int = MAX_BYTES,
 ) -> Multiplex:
-    """Read a text file in which each line is one link: `layer node node weight`.
+    """Read a multiplex from a file, a folder or an archive, compressed or not.
 
-    The weights may be absent altogether. Blank lines are skipped, spaces around a name are dropped,
-    and a name may be in double quotes. Links keep the file's order, and a line that is repeated
-    counts each time.
+    Blank lines are skipped, spaces around a name are dropped, and a name may be in double quotes.
+    Links keep the file's order, and a line that is repeated counts each time. `delimiter`,
+    `decimal`, `nodetype`, `comments`, `encoding` and `max_bytes` are as for `read_hypergraph`.
 
     Args:
-        path: The file, or a folder that holds exactly one `.edges` file.
+        path: A path or an open file. A folder or an archive must hold exactly one `.edges` file,
+            or one `.mpx` file, or only one file.
+        format: "table" has one link a line, `layer node node weight`, with or without the weights.
+            "mpx" is multinet's. By default the file's name and first line decide.
         directed: If True, each line is a link from its first node to its second. If False, a link
             listed both ways counts once, and its two weights must be equal. By default the file is
-            undirected if it lists no link both ways, or all of them; any other is refused.
+            undirected if it lists no link both ways, or all of them; any other is refused. The
+            layers of an `.mpx` file are as it declares them, unless this is False.
         node_table: A file with a header such as `nodeID nodeLabel`, and then one node a line. It
             gives the nodes, isolated ones too, and their order. Names come from the column whose
             title ends in "label" or "name", or else are the ids, and a label that repeats becomes
             "label (id)". By default it is `X_nodes.txt`, if that lies beside `X_multiplex.edges`
             or `X.edges`. False reads no table.
         layer_table: The same for layers, by default `X_layers.txt`.
-        delimiter: What separates the cells. By default it is whichever of comma, semicolon, tab
-            and "|" a file's first line uses, or else spaces.
         header: Whether the first line names the columns. By default it does if it has words such
             as layer, node, source, target and weight, which may then come in any order.
-        decimal: The decimal mark of the weights, "." or ",".
-        nodetype: Converts each node's name, as `str` or `int` do. By default names are integers if
-            all of them are written as such, and otherwise strings. "007" is a string.
-        comments: Lines that begin with this are skipped. By default "#text" is refused, as it could
-            be a comment or a name: "#" makes it a comment, and None makes it a name.
-        encoding: The default is UTF-8, with or without a byte-order mark.
+        columns: The titles, or positions from 0, for "source", "target", "layer" and "weight".
+            Other columns are then left out.
 
     >>> import pathlib, tempfile
     >>> from hyperjax.io import read_multiplex
@@ -70,68 +83,53 @@ def read_multiplex(
     ...     read_multiplex(folder).edge_list()
     [('ann', 'bo', 'work'), ('bo', 'cy', 'lunch')]
     """
-    for name, flag in ("directed", directed), ("header", header):
-        if not isinstance(flag, bool | np.bool_ | None):
-            raise TypeError(f"{name} must be True, False or None, but is {flag!r}")
-    if decimal not in (".", ","):
-        raise ValueError(f"decimal must be '.' or ',', but is {decimal!r}")
-    file = _find_links(Path(path))
-    with naming_file(file, encoding):
-        lines = Lines.of(file.read_text(encoding), comments)
-        links = read_links(lines, delimiter, header, decimal, comments)
-
-    def named(
-        cells: Cells,
-        kind: str,
-        given: str | os.PathLike[str] | Literal[False] | None,
-        convert: Callable[[str], Hashable] | None,
-    ) -> tuple[Names, np.ndarray]:
-        if (table_file := _find_table(file, kind, given)) is None:
-            with naming_file(file, encoding):
-                return _name_by_cells(cells, kind, convert)
-        with naming_file(table_file, encoding):
-            rows = Lines.of(table_file.read_text(encoding), comments, "rows")
-            table = read_table(rows, delimiter, cells.texts, convert)
-        with naming_file(file, encoding):
-            hint = f"{table_file}: add it there, or pass {kind}_table=False"
-            return table.names, table.locate(cells, hint)[cells.codes]
-
-    node_names, ends = named(links.nodes, "node", node_table, nodetype)
-    layer_names, layers = named(links.layers, "layer", layer_table, None)
-    layers, weights = layers[:, 0], links.weights
+    if format not in (None, *_IN_FOLDERS):
+        raise ValueError(f"format must be one of {tuple(_IN_FOLDERS)}, but is {format!r}")
+    check_flags(directed=directed)
+    style = Style(delimiter, header, columns, decimal, nodetype, comments)
+    preferred = tuple(mark for name, mark in _IN_FOLDERS.items() if format in (None, name))
+    file = find_file(path, encoding, max_bytes, preferred, ".edges file or .mpx file")[0]
+    with file.blamed():
+        text = file.text()
+        is_mpx = file.name.lower().endswith(".mpx") or opens_with_a_section(text)
+        if format == "mpx" or (format is None and is_mpx):
+            if node_table or layer_table or columns:
+                raise ValueError("node_table=, layer_table= and columns= are not for .mpx files")
+            return read_mpx(text, style, directed)
+        lines = Lines.of(text, comments)
+        heading = find_heading(lines, _LINKS, style) or usual_heading(lines, _LINKS, style)
+        table = Columns(heading, comments)
+        end_cells, layer_cells = table.cells("source", "target"), table.cells("layer")
+        weights = table.weights(decimal)
+    node_names, ends = _named(end_cells, "node", file, node_table, style)
+    layer_names, layers = _named(layer_cells, "layer", file, layer_table, style)
     if not directed:
-        with naming_file(file, encoding):
-            kept = ~find_mirrors(ends, layers, weights, links.nodes.numbers, directed is not None)
+        with file.blamed():
+            kept = ~find_mirrors(ends, layers, weights, table.line_at, directed is not None)
         ends, layers, weights = ends[kept], layers[kept], None if weights is None else weights[kept]
     return Multiplex._from_codes(
         ends[:, 0], ends[:, 1], layers, node_names, layer_names, weights, bool(directed)
     )
 
 
-def _find_links(path: Path) -> Path:
-    if not path.is_dir():
-        return path
-    found = sorted(file.name for file in path.glob("[!.]*.edges"))  # macOS adds hidden twins
-    if len(found) != 1:
-        listed = f"{len(found)} .edges files ({', '.join(found)})" if found else "no .edges file"
-        raise ValueError(f"{path} holds {listed}: pass the path of the file of links")
-    return path / found[0]
-
-
-def _find_table(links: Path, kind: str, given: str | os.PathLike[str] | bool | None) -> Path | None:
-    if given is True:
-        raise TypeError(f"{kind}_table must be a path, False or None, but is True")
-    if given is not None:
-        return None if given is False else Path(given)
-    beside = links.with_name(f"{links.stem.removesuffix('_multiplex')}_{kind}s.txt")
-    return beside if beside.is_file() else None
-
-
-def _name_by_cells(
-    cells: Cells, kind: str, convert: Callable[[str], Hashable] | None
+def _named(
+    cells: Cells, kind: str, links: File, given: Source | bool | None, style: Style
 ) -> tuple[Names, np.ndarray]:
-    if kind == "layer":  # "2019" beside "later" is no sign of a mistake among so few names
-        convert = integer_or_string(cells.texts)
-    convert = convert or find_nodetype(cells.texts, np.bincount(cells.codes.ravel()), cells.line_of)
-    names, positions = encode(convert_names(cells.texts, convert, cells.line_of), kind)
-    return names, positions[cells.codes]
+    convert = style.nodetype if kind == "node" else None
+    if (file := _find_table(links, kind, given)) is None:
+        with links.blamed():
+            return cells.names(kind, convert)
+    with file.blamed():
+        rows = Lines.of(file.text(), style.comments, "rows")
+        table = read_table(rows, style.delimiter, cells.texts, convert)
+    with links.blamed():
+        hint = f"{file.path}: add it there, or pass {kind}_table=False"
+        return table.names, table.locate(cells, hint)[cells.codes]
+
+
+def _find_table(links: File, kind: str, given: Source | bool | None) -> File | None:
+    if given is True:
+        raise TypeError(f"{kind}_table must be a path, an open file, False or None, but is True")
+    if given is None:
+        return links.beside(f"{PurePath(links.name).stem.removesuffix('_multiplex')}_{kind}s.txt")
+    return None if given is False else find_file(given, links.encoding, links.max_bytes)[0]

@@ -7,18 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hyperjax.io._header import is_number
-from hyperjax.io._links import Cells, tidy
-from hyperjax.io._text import (
-    INTEGER,
-    Lines,
-    as_integer,
-    convert_names,
-    find_delimiter,
-    integer_or_string,
-    split,
-)
-from hyperjax.networks._names import Names, encode_in_order
+from hyperjax.io._cells import INTEGER, Cells, as_integer, convert_names, integer_or_string
+from hyperjax.io._text import MAX_TITLE_LINES, Lines, find_delimiter, is_number, split, tidy
+from hyperjax.networks._names import Names, distinct_names
 
 _ID = re.compile(r"\W*((node|layer)?[ _.-]?id|node|layer)", re.IGNORECASE)
 _LABELS = [re.compile(f"(node|layer)?[ _.-]?{word}", re.IGNORECASE) for word in ("label", "name")]
@@ -29,12 +20,27 @@ class Table(NamedTuple):
     ids: list[Hashable]
     names: Names
 
+    @classmethod
+    def of(
+        cls,
+        texts: list[str],
+        labels: list[str],
+        numbers: list[int],
+        nametype: Callable[[str], Hashable] | None,
+    ) -> "Table":
+        """From each row's id, label and line. A label that repeats becomes "label (id)"."""
+        ids = list(map(integer_or_string(texts), texts))
+        _refuse_repeats(ids, numbers)
+        labels = [label or text for label, text in zip(labels, texts, strict=True)]
+        names = convert_names(labels, nametype or integer_or_string(labels), numbers.__getitem__)
+        return cls(ids, distinct_names(_made_distinct(names, ids), "node"))
+
     def locate(self, cells: Cells, description: str) -> np.ndarray:
         """The row of the table for each of the distinct texts."""
         rows = {key: row for row, key in enumerate(self.ids)}
         convert = as_integer if isinstance(self.ids[0], int) else str
         keys = (convert(text) if INTEGER.fullmatch(text) else text for text in cells.texts)
-        found = np.array([rows.get(key, -1) for key in keys])
+        found = np.array([rows.get(key, -1) for key in keys], np.int32)
         if (found < 0).any():
             first = int(found.argmin())
             raise ValueError(
@@ -51,8 +57,10 @@ def read_table(
     nametype: Callable[[str], Hashable] | None,
 ) -> Table:
     """`used` holds the ids that the links have, none of which can be the word of a header."""
-    if not delimiter or delimiter not in lines.texts[0]:
-        delimiter = find_delimiter(lines.first())  # labels further down may have any marks
+    lines = _without_title(lines, used)
+    first = lines.head(1)[0]
+    if not delimiter or delimiter not in first.text:
+        delimiter = find_delimiter(first)  # labels further down may have any marks
     cells = (list(map(tidy, row)) for row in split(lines, delimiter))
     rows = {k: _trim(row) for k, row in zip(lines.numbers, cells, strict=True) if any(row)}
     header = _take_header(rows, lines.preface, used) if rows else []
@@ -74,13 +82,19 @@ def read_table(
         row += [""] * (len(header) - len(row))
         if not row[id_column]:
             raise ValueError(f"line {number} has no id")
-    numbers = list(rows)
-    texts = [row[id_column] for row in rows.values()]
-    ids = list(map(integer_or_string(texts), texts))
-    _refuse_repeats(ids, numbers)
-    labels = [row[label_column] or row[id_column] for row in rows.values()]
-    names = convert_names(labels, nametype or integer_or_string(labels), numbers.__getitem__)
-    return Table(ids, encode_in_order([], _made_distinct(names, ids), "node")[0])
+    texts, labels = ([row[k] for row in rows.values()] for k in (id_column, label_column))
+    return Table.of(texts, labels, list(rows), nametype)
+
+
+def _without_title(lines: Lines, used: list[str]) -> Lines:
+    """Lines of words are a title if a header follows them, which begins `id` or names a label."""
+    for line in lines.head(MAX_TITLE_LINES + 1):
+        words = re.findall(r"[^\s,;|\"]+", line.text)
+        if not words or is_number(words[0]) or words[0] in used:
+            break
+        if len(words) > 1 and (_ID.fullmatch(words[0]) or any(map(_LABELS[0].fullmatch, words))):
+            lines = lines.since(line.start)
+    return lines
 
 
 def _trim(row: list[str]) -> list[str]:

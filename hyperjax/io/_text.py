@@ -1,152 +1,168 @@
-"""What the readers of text files share: lines, cells, names, and errors that name the file."""
+"""What the readers of text share: their options, lines, and the splitting of those."""
 
 import csv
 import itertools
-import os
 import re
-from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
+MAX_TITLE_LINES = 20
+
 _QUOTED = re.compile(r'"[^"\n]*"')
-_TAB_BETWEEN_NAMES = re.compile(r"[^\s,;|] *\t\s*[^\s,;|]")
-INTEGER = re.compile(r"(0|-?[1-9][0-9]*)(\.0+)?")  # a table with gaps is saved as floats
+_TAB_BETWEEN_NAMES = re.compile(r"[^\s,;|] *\t[^\S\n]*[^\s,;|]")
+_CONTENT = re.compile(r"[^\s,;|]")  # spreadsheets save their empty rows as bare delimiters
 
 
-@contextmanager
-def naming_file(path: str | os.PathLike[str], encoding: str) -> Iterator[None]:
-    try:
-        yield
-    except UnicodeError as error:
-        raise ValueError(
-            f"{path} is not text in {encoding}: unpack it if it is compressed, or pass encoding=, "
-            f'such as "utf-16" or "cp1252" ({error})'
-        ) from None
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
+@dataclass(frozen=True)
+class Style:
+    """The arguments with which a user settles how a file is written."""
+
+    delimiter: str | None
+    header: bool | None
+    columns: Mapping[str, str | int | None] | None
+    decimal: str
+    nodetype: Callable[[str], Hashable] | None
+    comments: str | None
+
+    def __post_init__(self) -> None:
+        check_flags(header=self.header)
+        if self.decimal not in (".", ","):
+            raise ValueError(f"decimal must be '.' or ',', but is {self.decimal!r}")
+        if self.delimiter and not re.fullmatch(r'[^"\r\n\0]', self.delimiter):
+            raise ValueError(
+                f"delimiter must be one character, and no quote or line end, but is "
+                f"{self.delimiter!r}"
+            )
 
 
-class Lines(NamedTuple):
-    """The lines that are neither blank nor comments."""
+def check_flags(**flags: object) -> None:
+    for name, flag in flags.items():
+        if not isinstance(flag, bool | np.bool_ | None):
+            raise TypeError(f"{name} must be True, False or None, but is {flag!r}")
 
-    texts: list[str]
-    numbers: list[int]
+
+@dataclass(frozen=True)
+class Lines:
+    """Text whose comments are blanked. It is split into lines only where that is needed."""
+
+    text: str
+    start: int = 1  # the number of its first line in the file
     preface: str = ""  # the comment above the first line, which may name the columns
+    padding: str = ""  # what to strip from the ends of lines, besides spaces
 
     @classmethod
     def of(cls, text: str, comments: str | None, content: str = "edges") -> "Lines":
-        if "\0" in text:
-            raise UnicodeError("it has NUL characters")
-        texts = [line.strip() for line in text.split("\n")]
-        if re.fullmatch("sep=.?", texts[0]):  # Excel's note of the delimiter
-            texts[0] = ""
-        mark = (comments or "").strip()
-        ending = r"(\s|$)" if comments != mark else ""
-        comment = re.compile(f"({re.escape(mark)})+{ending}")
-        kept = texts
+        text = text.replace("\ufeff", "")  # joined files have a byte-order mark each
+        if note := re.match(r'[^\S\n]*"?sep=.?"?[^\S\n]*$', text, re.MULTILINE):  # from Excel
+            text = text[note.end() :]
+        kept, mark = text, (comments or "").strip()
         if mark and mark in text:
-            kept = ["" if mark in line and comment.match(line) else line for line in texts]
-        numbers = list(itertools.compress(itertools.count(1), kept))
-        if not numbers:
-            hint = f"; if names begin with {comments!r}, pass comments=None" if any(texts) else ""
+            ending = r"(?![^\s,;])" if comments != mark else ""
+            kept = re.sub(rf"\n[^\S\n]*(?:{re.escape(mark)})++{ending}.*", "\n", f"\n{text}")[1:]
+        if not (first := cls(kept).head(1)):
+            hint = f"; if names begin with {comments!r}, pass comments=None" if kept != text else ""
             raise ValueError(f"there are no {content}{hint}")
-        preface = next(filter(None, reversed(texts[: numbers[0] - 1])), "")
-        return cls(list(filter(None, kept)), numbers, preface.lstrip(mark).strip())
+        above = text.split("\n", first[0].start - 1)[:-1]
+        preface = next(filter(_CONTENT.search, reversed(above)), "")
+        return cls(kept, 1, preface.strip().lstrip(mark).strip())
 
-    def first(self) -> "Lines":
-        return Lines(self.texts[:1], self.numbers[:1])
+    @cached_property
+    def texts(self) -> list[str]:
+        """The lines that are not blank."""
+        return list(filter(None, self._stripped()))
+
+    @cached_property
+    def numbers(self) -> list[int]:
+        return list(itertools.compress(itertools.count(self.start), self._stripped()))
+
+    def head(self, count: int) -> list["Lines"]:
+        """The first lines that have content, each by itself."""
+        found, position, number = [], 0, self.start
+        while len(found) < count and (match := _CONTENT.search(self.text, position)):
+            begin = self.text.rfind("\n", 0, match.start()) + 1
+            number += self.text.count("\n", position, begin)
+            position = self.text.find("\n", begin) % (len(self.text) + 1)
+            found.append(Lines(self.text[begin:position], number, padding=self.padding))
+        return found
+
+    def since(self, number: int) -> "Lines":
+        """From the line of this number on."""
+        return replace(self, text=self.text.split("\n", number - self.start)[-1], start=number)
+
+    def without(self, line: "Lines") -> "Lines":
+        """With every copy of a line blanked: joined files repeat their header."""
+        pattern = rf"\n[^\S\n]*{re.escape(line.text.strip())}[^\S\n]*(?![^\n])"
+        return replace(self, text=re.sub(pattern, "\n", f"\n{self.text}")[1:])
+
+    def shown(self, row: int = 0) -> str:
+        return f"line {self.numbers[row]}, {self.texts[row][:80]!r},"
+
+    def _stripped(self) -> Iterator[str]:
+        lines = map(str.strip, self.text.split("\n"))
+        return (line.rstrip(self.padding) for line in lines) if self.padding else lines
 
 
 def find_delimiter(lines: Lines) -> str:
-    text = _QUOTED.sub("q", "\n".join(lines.texts))
-    if text[0] in "{[(<`":
+    text = _QUOTED.sub("q", lines.text) if '"' in lines.text else lines.text
+
+    def number(position: int) -> int:
+        return lines.start + text.count("\n", 0, position)
+
+    if opening := re.match(r"\s*([{[(<`])", text):
         raise ValueError(
-            f"line {lines.numbers[0]} begins with {text[0]!r}, which looks like another format "
-            "than one edge a line; if it begins a name, pass delimiter="
+            f"line {number(opening.end())} begins with {opening[1]!r}, which looks like another "
+            "format than lines of names; if it begins a name, pass delimiter="
         )
-    if re.fullmatch(r"[0-9\s]*", text):
-        return " "
-    rows = text.split("\n")
     found = [mark for mark in ",;|" if mark in text]
-    if "\t" in text and any(map(_TAB_BETWEEN_NAMES.search, rows)):
+    if not found and re.fullmatch(r"[0-9\s]*", text):
+        return " "
+    if "\t" in text and _TAB_BETWEEN_NAMES.search(text):
         found.append("\t")
-    if len(found) == 1:
-        spaced = sum(" " in row and found[0] not in row for row in rows)
-        if 2 * spaced > len(rows):
+    if len(found) == 1 and " " in text:
+        rows = Lines(text).texts
+        if 2 * sum(" " in row and found[0] not in row for row in rows) > len(rows):
             found.append(" ")
     if len(found) > 1:
-        starts = (text.count("\n", 0, text.index(mark)) for mark in found)
-        places = (
-            f"{mark!r} on line {lines.numbers[k]}" for mark, k in zip(found, starts, strict=True)
-        )
+        places = (f"{mark!r} on line {number(text.index(mark))}" for mark in found)
         raise ValueError(f"names could be separated by {' or by '.join(places)}: pass delimiter=")
     return found[0] if found else " "
 
 
-def split(lines: Lines, delimiter: str) -> list[list[str]]:
-    if len(delimiter) != 1:
-        raise ValueError(f"delimiter must be one character, but is {delimiter!r}")
-    texts = [line.replace("\t", " ") for line in lines.texts] if delimiter == " " else lines.texts
-    rows: list[list[str]] = []
+def split(lines: Lines, delimiter: str) -> Iterator[list[str]]:
+    """The cells of each of `lines.texts`."""
+    texts = iter(lines.texts)
+    if delimiter != "\t" and "\t" in lines.text:
+        texts = (line.replace("\t", " ") for line in texts)
     # The empty last line shows up a quote that is still open at the end of the file.
-    reader = csv.reader([*texts, ""], delimiter=delimiter, skipinitialspace=True)
+    reader = csv.reader(itertools.chain(texts, [""]), delimiter=delimiter, skipinitialspace=True)
+    done = 0
     try:
-        for row in reader:
-            if reader.line_num > len(rows) + 1:
+        for row in itertools.islice(reader, len(lines.texts)):
+            if reader.line_num > done + 1:
                 raise csv.Error("a quote is not closed")
-            rows.append(row)
+            done += 1
+            yield row
     except csv.Error as error:
-        raise ValueError(f"line {lines.numbers[len(rows)]}: {error}") from None
-    return rows[:-1]
+        raise ValueError(f"line {lines.numbers[done]}: {error}") from None
 
 
-def refuse_stray_comment_marks(
-    texts: list[str], comments: str | None, line_of: Callable[[int], int]
-) -> None:
-    mark = (comments or "").strip()
-    for position, text in enumerate(texts if mark else ()):
-        if text.startswith(mark):
-            raise ValueError(
-                f"line {line_of(position)} has {text!r}. If that is a name, pass comments=None. If "
-                f"it is a comment, it needs a line of its own, and comments={mark!r}"
-            )
+def tidy(cell: str) -> str:
+    """A no-break space must not make a second name."""
+    return cell.replace("\xa0", " ").strip()
 
 
-def integer_or_string(texts: list[str]) -> Callable[[str], Hashable]:
-    """The converter to integers if all the names are written as such, and otherwise `str`."""
-    return as_integer if all(map(INTEGER.fullmatch, filter(None, texts))) else str
+def unquote(text: str) -> str:
+    """A name that fills the rest of its line, which a spreadsheet may have put in quotes."""
+    quoted = re.fullmatch(r'"((?:[^"]|"")*)"', text)
+    return tidy(quoted[1].replace('""', '"') if quoted else text)
 
 
-def as_integer(text: str) -> int:
-    return int(text.partition(".")[0])
-
-
-def find_nodetype(
-    texts: list[str], counts: np.ndarray, line_of: Callable[[int], int]
-) -> Callable[[str], Hashable]:
-    if (convert := integer_or_string(texts)) is not str:
-        return convert
-    integers = np.array([bool(INTEGER.fullmatch(text)) for text in texts])
-    others = ~integers & np.array([bool(text) for text in texts])
-    words = [k for k in np.flatnonzero(others).tolist() if not re.fullmatch("[0-9]+", texts[k])]
-    if words and counts[integers].sum() >= counts[others].sum():
-        raise ValueError(
-            f"line {line_of(words[0])} has {texts[words[0]]!r} among names that are mostly "
-            "integers. Remove it or comment the line out; or, if it is a name, pass nodetype=str"
-        )
-    return str
-
-
-def convert_names(
-    texts: list[str], convert: Callable[[str], Hashable], line_of: Callable[[int], int]
-) -> list[Hashable]:
-    """The name in each cell that is not empty."""
-    names = []
-    for position, text in enumerate(texts):
-        try:
-            names += [convert(text)] if text else []
-        except ValueError as error:
-            raise ValueError(f"line {line_of(position)} has the name {text!r}: {error}") from None
-    return names
+def is_number(text: str) -> bool:
+    try:
+        float(text.replace(",", "."))
+    except ValueError:
+        return False
+    return True

@@ -77,8 +77,8 @@ def test_ambiguity_names_the_argument_that_settles_it(read, content, message, op
         ('a,b\n"c,d\ne,f\n', "line 2: a quote is not closed"),
         ('a,b\nc,"d', "line 2: a quote is not closed"),
         ("1,2\n2,3 # note\n", "line 2 has '3 # note'"),
-        ('{"incidences": []}', "another format"),
-        (gzip.compress(b"1,2", mtime=0), "compressed"),
+        ("[[1, 2], [2, 3]]", "another format"),
+        (gzip.compress(b"1,2", mtime=0)[:-5], "cannot be unpacked"),
     ],
 )
 def test_bad_files_get_the_cause(read, content, message):

@@ -1,0 +1,42 @@
+"""What a reader found in a file of a hypergraph."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from hyperjax.networks import Hypergraph
+from hyperjax.networks._incidences import incidence_matrix
+from hyperjax.networks._names import Names, encode_in_order
+
+
+@dataclass(frozen=True)
+class Contents:
+    node_names: Names
+    members: np.ndarray  # for each incidence, the position of its node
+    edge_names: Names
+    owners: np.ndarray  # and that of its edge
+    weights: np.ndarray | None = None
+    node_columns: Mapping[str, np.ndarray] = field(default_factory=dict)
+    edge_columns: Mapping[str, np.ndarray] = field(default_factory=dict)
+
+    @classmethod
+    def of_sizes(cls, node_names: Names, members: np.ndarray, sizes: np.ndarray) -> "Contents":
+        """From the members of one edge after another. The edges are numbered from 0."""
+        owners = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
+        return cls(node_names, members, Names(np.arange(len(sizes))), owners)
+
+    def build(self, nodes: Iterable[Hashable] | None) -> Hypergraph:
+        names, members = self.node_names, self.members
+        attributes: Mapping[Hashable, object] = dict(self.node_columns.items())
+        if nodes is not None:
+            names, positions = encode_in_order(names, nodes, "node")
+            members = positions[members]
+            rows = zip(*(column.tolist() for column in self.node_columns.values()), strict=True)
+            named = zip(self.node_names, rows, strict=False)
+            attributes = {k: dict(zip(self.node_columns, row, strict=True)) for k, row in named}
+        matrix = incidence_matrix(members, self.owners, len(names), len(self.edge_names))
+        h = Hypergraph._from_matrix(matrix, names, self.edge_names, self.weights, None)
+        if attributes or self.edge_columns:
+            return h.with_attributes(attributes, self.edge_columns)
+        return h

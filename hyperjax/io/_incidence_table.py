@@ -1,0 +1,76 @@
+"""Tables in which each line says that one node is in one edge."""
+
+import re
+
+import numpy as np
+
+from hyperjax.io._cells import Cells
+from hyperjax.io._columns import Columns
+from hyperjax.io._contents import Contents
+from hyperjax.io._header import Heading, Layout
+from hyperjax.io._text import Style
+
+INCIDENCES = Layout(
+    "an incidence",
+    "edge node weight",
+    ("edge", "node"),
+    {
+        "edge": "(hyper)?edges?|simplex|group",
+        "node": "nodes?|vertex|vertices|members?|actor",
+        "weight": "((hyper)?edge)?weights?|w",
+        "direction": "direction",
+    },
+)
+_LIST = re.compile(r"[,;|]|^[0-9]+ +[0-9 ]+$")
+
+
+def read_incidences(
+    heading: Heading,
+    style: Style,
+    is_certain: bool,
+    directed: bool | None,
+    incidence_weights: bool | None,
+) -> Contents:
+    """`is_certain` says that the user asked for this format, and so that a cell is one node."""
+    if "direction" in heading.positions and directed is None:
+        raise ValueError(
+            "it has a column of directions, but a Hypergraph is undirected: pass directed=False to "
+            "make each edge the set of its heads and tails"
+        )
+    wanted = {role: k for role, k in heading.positions.items() if role != "direction"}
+    if incidence_weights is not None:
+        wanted.pop("weight", None)
+    table = Columns(heading._replace(positions=wanted), style.comments)
+    nodes, edges = table.cells("node"), table.cells("edge")
+    if not is_certain and not nodes.are_integers:
+        _refuse_lists(nodes, edges)
+    edge_names, owners = edges.names("edge")
+    if (weights := table.weights(style.decimal)) is not None:
+        weights = _edge_weights(weights, owners, len(edge_names), table)
+    return Contents(*nodes.names("node", style.nodetype), edge_names, owners, weights)
+
+
+def _refuse_lists(nodes: Cells, edges: Cells) -> None:
+    """Where no edge has two rows, a cell such as "a,b,c" is likely to be all of its members."""
+    if len(edges.distinct) < len(edges.codes):
+        return
+    for position, text in enumerate(nodes.texts):
+        if _LIST.search(text):
+            raise ValueError(
+                f"line {nodes.line_of(position)} has {text[:80]!r}, which looks like several "
+                "nodes. Give each a line of its own; or, if it is one name, pass format='table'"
+            )
+
+
+def _edge_weights(rows: np.ndarray, owners: np.ndarray, count: int, table: Columns) -> np.ndarray:
+    weights = np.empty(count)
+    weights[owners] = rows
+    if (differs := weights[owners] != rows).any():
+        own = np.flatnonzero(owners == owners[differs.argmax()])
+        one, other = own[0], own[np.argmax(rows[own] != rows[own[0]])]
+        raise ValueError(
+            f"line {table.line_at(one)} gives an edge the weight {rows[one]}, and line "
+            f"{table.line_at(other)} gives it {rows[other]}. Those are weighted incidences, which "
+            "a Hypergraph lacks: make them equal, or pass incidence_weights=False to leave them out"
+        )
+    return weights
