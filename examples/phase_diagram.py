@@ -20,10 +20,10 @@ import hyperjax as hj
 
 DEGREES = {2: 5, 3: 5}
 METHODS = {
-    "Plain: nb_spectral": (hj.clustering.nb_spectral, hj.blockmodel.Blockmodel.plain_snr),
-    "Belief propagation: bp_spectral": (hj.clustering.bp_spectral, hj.blockmodel.Blockmodel.snr),
-    "louvain": (lambda h, _: hj.clustering.louvain(h), hj.blockmodel.Blockmodel.snr),
-    "hj.cluster": (hj.cluster, hj.blockmodel.Blockmodel.snr),
+    "Plain: nb_spectral": hj.clustering.nb_spectral,
+    "Belief propagation: bp_spectral": hj.clustering.bp_spectral,
+    "louvain": lambda h, _: hj.clustering.louvain(h),
+    "hj.cluster": hj.cluster,
 }
 
 
@@ -37,25 +37,21 @@ def scores(shares: np.ndarray, num_nodes: int) -> np.ndarray:
     cells = list(itertools.product(enumerate(shares), repeat=2))
     for seed, ((row, p3), (column, p2)) in enumerate(tqdm(cells, unit=" samples", delay=1)):
         h, labels = model(p2, p3).sample(num_nodes, seed)
-        for k, (cluster, _) in enumerate(METHODS.values()):
+        for k, cluster in enumerate(METHODS.values()):
             found[k, row, column] = adjusted_rand_score(labels, cluster(h, 2).labels)
     return found
 
 
 def main(num_nodes: int, steps: int, plot: Path) -> np.ndarray:
-    shares, fine = (np.arange(steps) + 0.5) / steps, np.linspace(0, 1, 2 * steps + 1)
-    found = scores(shares, num_nodes)
+    found = scores((np.arange(steps) + 0.5) / steps, num_nodes)
 
-    figure = Figure(figsize=(10, 9), layout="constrained")
+    figure = Figure(figsize=(9, 8.6), layout="constrained")
     axes = figure.subplots(2, 2).ravel()
-    for ax, (title, (_, snr)), cells in zip(axes, METHODS.items(), found, strict=True):
-        mesh = ax.pcolormesh(shares, shares, cells, vmin=0, vmax=1)
-        ax.contour(
-            fine, fine, [[snr(model(p2, p3)) for p2 in fine] for p3 in fine], [1], colors="w"
-        )
-        ax.set(title=title, xlabel="$p_2$", ylabel="$p_3$", aspect="equal")
-    figure.colorbar(mesh, ax=axes, label="adjusted Rand index")
-    figure.suptitle(f"Two groups among {num_nodes:,} nodes. White: the predicted threshold.")
+    for ax, title, cells in zip(axes, METHODS, found, strict=True):
+        hj.plot.phase_diagram(DEGREES, cells, colorbar=None, legend=False, ax=ax).set_title(title)
+    figure.colorbar(axes[0].collections[0], ax=axes, label="adjusted Rand index", shrink=0.6)
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
+    figure.suptitle(f"Two groups among {num_nodes:,} nodes")
     figure.savefig(plot, dpi=150)
     print(f"Saved {plot}")
     return found

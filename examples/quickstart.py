@@ -26,11 +26,7 @@ def plot(results: dict[str, hj.centrality.Centrality], path: str) -> None:
 
     figure = Figure(figsize=(11, 3.5), layout="constrained")
     for axes, (preset, result) in zip(figure.subplots(1, 3), results.items(), strict=True):
-        top = result.top(10)
-        axes.barh(range(len(top)), top)
-        axes.set_yticks(range(len(top)), map(str, top.index), parse_math=False)
-        axes.set(title=preset, xlabel="score")
-        axes.invert_yaxis()
+        hj.plot.ranking(result, ax=axes).set_title(preset)
     figure.savefig(path)
 
 

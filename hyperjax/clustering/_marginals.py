@@ -48,6 +48,7 @@ class Marginals(Outcome, Summarised):
     def of(
         cls, h: Hypergraph, model: Blockmodel, sweep: Sweep, beliefs: Beliefs, report: Report
     ) -> "Marginals":
+        """From the beliefs at which the sweeps ended."""
         marginals, energy = _outcome(sweep, beliefs)
         chances = array_module(marginals).asarray(trim(marginals, h.num_nodes))
         return cls(placed(chances.T), energy, model, beliefs, report, h.node_names)
