@@ -3,7 +3,7 @@
 import numbers
 import reprlib
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -35,10 +35,11 @@ class Listing:
     def copied(cls, kind: str, rows: Mapping[Any, Any]) -> "Listing":
         return cls(kind, {name: as_row(row) for name, row in rows.items()})
 
-    def encode(self, column: Sequence[Any] | np.ndarray) -> tuple[Names, np.ndarray]:
+    def encode(self, column: Any) -> tuple[Names, np.ndarray]:
         """The names, and the column's positions among them. A complete listing gives the order."""
         if not self.rows:
             return encode(column, self.kind)
+        column = column.tolist() if hasattr(column, "tolist") else column
         names, codes = encode([*column, *self.rows], self.kind)
         codes, listed = codes[: len(column)], codes[len(column) :]
         if len(listed) < len(names):
@@ -50,7 +51,7 @@ class Listing:
         key, weights = WEIGHT[self.kind], np.ones(len(names))
         if not weighted:
             for name, weight in self.weights.items():
-                self.rows[name].setdefault(key, weight)
+                self.rows.setdefault(name, {}).setdefault(key, weight)
             return weights
         given = {name: row[key] for name, row in self.rows.items() if row.get(key) is not None}
         if not any(map(is_number, given.values())):
@@ -72,8 +73,8 @@ class Listing:
 class Records:
     """`members[k]` belongs to `owners[k]`. The dicts are taken over, and not copied."""
 
-    members: Sequence[Any] | np.ndarray
-    owners: Sequence[Any] | np.ndarray
+    members: Any  # a list or an array of names
+    owners: Any
     nodes: Listing = field(default_factory=lambda: Listing("node"))
     edges: Listing = field(default_factory=lambda: Listing("edge"))
     metadata: Row = field(default_factory=dict)
@@ -87,19 +88,29 @@ class Records:
         incidence_weights: bool | None = None,
         weighted: bool = True,
     ) -> Hypergraph:
+        nodes, members = self.nodes.encode(self.members)
+        edges, owners = self.edges.encode(self.owners)
+        cells = self.cells(members, owners, directed, incidence_weights if weighted else False)
+        weights = self.edges.take_weights(edges, weighted), self.nodes.take_weights(nodes, weighted)
+        matrix = incidence_matrix(members, owners, len(nodes), len(edges))
+        parts = self.nodes.columns(nodes), self.edges.columns(edges), cells, self.metadata
+        return Hypergraph._of(matrix, nodes, edges, *weights)._carrying(Attributes(*parts))
+
+    def cells(
+        self,
+        members: np.ndarray,
+        owners: np.ndarray,
+        directed: bool | None,
+        incidence_weights: bool | None,
+    ) -> Columns:
+        """The attributes of the incidences, given their positions."""
         if directed or incidence_weights:
             raise ValueError(
                 "a Hypergraph has no directions and no weights on its incidences, so `directed` "
                 "and `incidence_weights` can only be False"
             )
-        extras = self._extras(directed is None, incidence_weights is None and weighted)
-        nodes, members = self.nodes.encode(self.members)
-        edges, owners = self.edges.encode(self.owners)
-        weights = self.edges.take_weights(edges, weighted), self.nodes.take_weights(nodes, weighted)
-        matrix = incidence_matrix(members, owners, len(nodes), len(edges))
-        incidences = _merged([*self.rows.items(), *extras], members, owners)
-        parts = self.nodes.columns(nodes), self.edges.columns(edges), incidences, self.metadata
-        return Hypergraph._of(matrix, nodes, edges, *weights)._carrying(Attributes(*parts))
+        extras = self._extras(directed is None, incidence_weights is None)
+        return _merged([*self.rows.items(), *extras], members, owners)
 
     def _extras(self, guard_directions: bool, guard_weights: bool) -> list[tuple[int, Row]]:
         """The incidences' directions and weights, as attributes.

@@ -1,0 +1,123 @@
+"""HypergraphX, which knows an edge by its sorted members, and not by a name."""
+
+from typing import Any
+
+from hyperjax.io._export import members_of, plain_weights, require_host, rows_of
+from hyperjax.io._records import Listing, Records, brief
+from hyperjax.io.convert._shared import (
+    columns_of,
+    directed_columns_of,
+    library,
+    link_weights,
+    require,
+)
+from hyperjax.networks import Hypergraph, Multiplex
+from hyperjax.networks._attributes import as_row
+
+_ITS_OWN = "weighted", "type"  # what HypergraphX writes into the metadata
+
+
+def to_hypergraphx(network: Hypergraph | Multiplex) -> Any:
+    """A `hypergraphx.Hypergraph`; or, of an undirected multiplex, a `MultiplexHypergraph`.
+
+    Edges lose their names, and HypergraphX merges repeated ones and adds up their weights. Node
+    weights become the attribute "node_weight", unless they are all 1.
+
+    >>> import pytest
+    >>> _ = pytest.importorskip("hypergraphx")
+    >>> import hyperjax as hj
+    >>> to_hypergraphx(hj.Hypergraph.from_edges([[1, 2], [2, 1]])).get_weights(asdict=True)
+    {(1, 2): 2.0}
+    """
+    hgx = library("hypergraphx")
+    if isinstance(network, Multiplex):
+        return _to_multiplex(network, hgx)
+    require_host(h := network)
+    result = hgx.Hypergraph(weighted=True, node_metadata=rows_of(h, "node"))
+    result.get_hypergraph_metadata().update(h.metadata)
+    edges = dict(zip(h.edge_names, map(_sorted, members_of(h)), strict=True))
+    weights = plain_weights(h.edge_weights).tolist()
+    result.add_edges(edges.values(), weights, h.edge_attributes.values())
+    for (node, edge), row in h.incidence_attributes.items():
+        result.set_incidence_metadata(edges[edge], node, row)
+    return result
+
+
+def _to_multiplex(m: Multiplex, hgx: Any) -> Any:
+    if m.directed:
+        raise ValueError("HypergraphX has no directed multiplex: use to_networkx or to_pandas")
+    result = hgx.MultiplexHypergraph(node_metadata={node: {} for node in m.node_names})
+    for (*ends, layer), weight in zip(m.edge_list(), link_weights(m).tolist(), strict=True):
+        result.add_edge(_sorted(list(set(ends))), layer, weight=weight)
+    return result
+
+
+def _sorted(members: list[Any]) -> tuple[Any, ...]:
+    try:
+        return tuple(sorted(members))
+    except TypeError:
+        raise TypeError(
+            f"HypergraphX sorts each edge's members, but {brief(members)} have no order: build "
+            "the network with names of one type"
+        ) from None
+
+
+def from_hypergraphx(
+    hypergraph: Any, *, directed: bool | None = None, weighted: bool = True
+) -> Hypergraph | Multiplex:
+    """From any of HypergraphX's hypergraphs. Edges are numbered from 0, in its order.
+
+    A `MultiplexHypergraph` gives a `Multiplex`. The edges of a `TemporalHypergraph` get the
+    attribute "time".
+
+    Args:
+        directed: False takes a `DirectedHypergraph` as undirected, which is otherwise refused.
+        weighted: False keeps a hypergraph's weights as plain attributes.
+
+    >>> import pytest
+    >>> hgx = pytest.importorskip("hypergraphx")
+    >>> from_hypergraphx(hgx.Hypergraph([(1, 2, 3), (3, 4)], weights=[2, 5])).degrees.tolist()
+    [2.0, 2.0, 7.0, 5.0]
+    """
+    hgx = library("hypergraphx")
+    if isinstance(hypergraph, hgx.MultiplexHypergraph):
+        return _from_multiplex(hypergraph)
+    kinds = hgx.Hypergraph | hgx.DirectedHypergraph | hgx.TemporalHypergraph
+    require(hypergraph, kinds, "a hypergraph of HypergraphX's")
+    keyed, weights = hypergraph.get_edges(metadata=True), hypergraph.get_weights(asdict=True)
+    edges, directions = dict(enumerate(keyed)), None
+    listing = Listing.copied("edge", dict(enumerate(keyed.values())))
+    if hypergraph.is_weighted():
+        listing.weights = {k: weights[key] for k, key in edges.items()}
+    if isinstance(hypergraph, hgx.TemporalHypergraph):
+        for k, key in edges.items():
+            listing.rows[k]["time"], edges[k] = key
+    if isinstance(hypergraph, hgx.DirectedHypergraph):
+        members, owners, directions = directed_columns_of(edges)
+    else:
+        members, owners = columns_of(edges)
+    cells, keys = hypergraph.get_all_incidences_metadata(), list(keyed)
+    pairs = zip(map(keys.__getitem__, owners), members, strict=True)
+    metadata = as_row(hypergraph.get_hypergraph_metadata())
+    return Records(
+        members,
+        owners,
+        Listing.copied("node", hypergraph.get_nodes(metadata=True)),
+        listing,
+        {key: value for key, value in metadata.items() if key not in _ITS_OWN},
+        {k: as_row(cells[pair]) for k, pair in enumerate(pairs) if pair in cells} if cells else {},
+        directions,
+    ).build(directed, weighted=weighted)
+
+
+def _from_multiplex(hypergraph: Any) -> Multiplex:
+    keys = hypergraph.get_edges()
+    for layer, members in keys:
+        if len(members) not in (1, 2):
+            raise ValueError(
+                f"a multiplex's links join two nodes, but layer {brief(layer)} has the edge "
+                f"{brief(members)}: convert its aggregated_hypergraph()"
+            )
+    links = [(members[0], members[-1], layer) for layer, members in keys]
+    weights = [hypergraph.get_weight(members, layer) for layer, members in keys]
+    return Multiplex.from_edges(links, weights, hypergraph.get_nodes())

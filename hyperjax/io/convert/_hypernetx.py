@@ -1,0 +1,103 @@
+"""HyperNetX."""
+
+from typing import Any
+
+from hyperjax.io._export import incidences_of, plain_weights, require_host
+from hyperjax.io._records import Listing, Records, Row
+from hyperjax.io.convert._shared import library, require, table_rows
+from hyperjax.networks import Hypergraph
+from hyperjax.networks._columns import objects
+
+_ATTRIBUTES = "misc_properties"
+
+
+def to_hypernetx(h: Hypergraph) -> Any:
+    """A `hypernetx.Hypergraph` with the same names, weights and attributes.
+
+    HyperNetX leaves out isolated nodes and empty edges, and of the metadata it keeps the "name".
+
+    >>> import pytest
+    >>> _ = pytest.importorskip("hypernetx")
+    >>> import hyperjax as hj
+    >>> to_hypernetx(hj.sunflower(3)).shape
+    (7, 3)
+    """
+    import pandas as pd
+
+    require_host(h)
+    hnx = library("hypernetx")
+    members, owners = incidences_of(h)
+    nodes, edges, rows = h.node_names[members], h.edge_names[owners], h.incidence_attributes
+    cells = {"edge": objects(edges), "node": objects(nodes), "weight": 1}
+    cells[_ATTRIBUTES] = objects([rows.get(pair, {}) for pair in zip(nodes, edges, strict=True)])
+    tables = {
+        f"{kind}_properties": pd.DataFrame(
+            {
+                kind: objects(getattr(h, f"{kind}_names")),
+                "weight": plain_weights(getattr(h, f"{kind}_weights")),
+                _ATTRIBUTES: objects(getattr(h, f"{kind}_attributes").values()),
+            }
+        )
+        for kind in ("node", "edge")
+    }
+    return hnx.Hypergraph(
+        pd.DataFrame(cells),
+        misc_cell_properties_col=_ATTRIBUTES,
+        misc_properties_col=_ATTRIBUTES,
+        name=h.metadata.get("name"),
+        **tables,
+    )
+
+
+def from_hypernetx(
+    hypergraph: Any,
+    *,
+    directed: bool | None = None,
+    incidence_weights: bool | None = None,
+    weighted: bool = True,
+) -> Hypergraph:
+    """From a `hypernetx.Hypergraph`, with its names, weights and properties.
+
+    Args:
+        directed: False sets aside the cells' "direction", which is otherwise refused.
+        incidence_weights: False sets aside the cells' weights, which are otherwise refused.
+        weighted: False keeps every weight as a plain attribute.
+
+    >>> import pytest
+    >>> hnx = pytest.importorskip("hypernetx")
+    >>> from_hypernetx(hnx.Hypergraph({"e": ["a", "b"]})).members("e")
+    ('a', 'b')
+    """
+    require(hypergraph, library("hypernetx").Hypergraph, "a hypergraph of HyperNetX's")
+    cells, weights = _properties(hypergraph.incidences)
+    rows = list(cells.values())
+    directions = [row.pop("direction", None) for row in rows]
+    return Records(
+        [node for _, node in cells],
+        [edge for edge, _ in cells],
+        Listing("node", *_properties(hypergraph.nodes)),
+        Listing("edge", *_properties(hypergraph.edges)),
+        {} if hypergraph.name is None else {"name": hypergraph.name},
+        {k: row for k, row in enumerate(rows) if row},
+        directions,
+        [weights.get(cell, 1) for cell in cells],
+    ).build(directed, incidence_weights, weighted)
+
+
+def _properties(view: Any) -> tuple[dict[Any, Row], dict[Any, Any]]:
+    """The attributes of everything in a view, and the weights that are not 1.
+
+    The view's own `to_dataframe` has the order of a set, which differs from run to run.
+    """
+    table, store, present = view.user_defined_properties, view.property_store, view.items
+    default = store.default_properties["weight"]
+    rows: dict[Any, Row] = {}
+    weights = {}
+    for name, row in zip(table.index, table_rows(table), strict=True):
+        if name in present:
+            weights[name] = row.pop("weight", default)
+            rows[name] = row.pop(_ATTRIBUTES, {}) | row
+    for name in view:
+        if name not in rows:
+            rows[name], weights[name] = {}, default
+    return rows, {name: weight for name, weight in weights.items() if weight != 1}

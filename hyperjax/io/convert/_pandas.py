@@ -1,0 +1,165 @@
+"""pandas' tables."""
+
+import re
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from hyperjax.io._direction import find_mirrors
+from hyperjax.io._export import incidences_of, plain_weights, require_host
+from hyperjax.io._records import WEIGHT, Listing, Records, brief
+from hyperjax.io.convert._shared import link_weights, require, table_rows
+from hyperjax.networks import Hypergraph, Multiplex
+from hyperjax.networks._names import distinct_names, encode_in_order
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_ROLES = "node", "edge", "weight", "direction", "source", "target", "layer"
+
+
+def to_pandas(
+    network: Hypergraph | Multiplex, of: Literal["nodes", "edges"] | None = None
+) -> "pd.DataFrame":
+    """A row for each incidence of a hypergraph, or for each link of a multiplex.
+
+    A hypergraph's columns are edge and node; the edge's weight, unless all are 1; and the
+    incidences' attributes. A multiplex's are source, target, layer, and the link's weight times its
+    layer's.
+
+    Args:
+        of: Give a hypergraph's "nodes" or "edges" instead, by name, with weights and attributes.
+
+    >>> import hyperjax as hj
+    >>> to_pandas(hj.Hypergraph.from_edges({"e": ["a", "b"]}, weights=[2]))
+      edge node  weight
+    0    e    a     2.0
+    1    e    b     2.0
+    """
+    import pandas as pd
+
+    if of not in ((None,) if isinstance(network, Multiplex) else (None, "nodes", "edges")):
+        raise ValueError(f"`of` can be 'nodes' or 'edges', of a hypergraph, but is {of!r}")
+    if isinstance(network, Multiplex):
+        return _link_table(network)
+    require_host(h := network)
+    if of is not None:
+        table = getattr(h, f"{of[:-1]}_attributes").to_frame()
+        return _with_weights(table, WEIGHT[of[:-1]], getattr(h, f"{of[:-1]}_weights"))
+    members, owners = incidences_of(h)
+    nodes, edges = h.node_names[members], h.edge_names[owners]
+    table = pd.DataFrame({"edge": np.asarray(edges), "node": np.asarray(nodes)})
+    table = _with_weights(table, "weight", np.asarray(h.edge_weights)[owners])
+    if rows := h.incidence_attributes:
+        cells = pd.DataFrame([rows.get(pair, {}) for pair in zip(nodes, edges, strict=True)])
+        taken = {key: f"incidence_{key}" for key in cells if str(key).strip().lower() in _ROLES}
+        table = table.join(cells.rename(columns=taken))
+    return table
+
+
+def _with_weights(table: "pd.DataFrame", key: str, weights: Any) -> "pd.DataFrame":
+    if (np.asarray(weights) == 1).all():
+        return table
+    if key in table:
+        raise ValueError(f"the weights and an attribute both need the column {key!r}")
+    return table.assign(**{key: plain_weights(weights)})
+
+
+def _link_table(m: Multiplex) -> "pd.DataFrame":
+    import pandas as pd
+
+    weights = link_weights(m)
+    targets, sources, layers = m._columns
+    if not m.directed:  # or two copies of a link could look like one, listed both ways
+        sources, targets = np.minimum(sources, targets), np.maximum(sources, targets)
+    names = m.node_names[sources], m.node_names[targets], m.layer_names[layers]
+    table = pd.DataFrame(dict(zip(_ROLES[4:], map(np.asarray, names), strict=True)))
+    table["weight"], table.attrs["directed"] = weights, m.directed
+    return table
+
+
+def from_pandas(
+    table: "pd.DataFrame",
+    nodes: Any = None,
+    edges: Any = None,
+    *,
+    directed: bool | None = None,
+    incidence_weights: bool | None = None,
+    weighted: bool = True,
+) -> Hypergraph | Multiplex:
+    """A `Hypergraph` from the columns edge and node, or a `Multiplex` from source, target, layer.
+
+    A column "weight" holds the weights of the edges or links. A hypergraph's other columns become
+    attributes of its incidences.
+
+    Args:
+        nodes, edges: Names, which fix the order and may add isolated nodes or empty edges; or
+            tables of attributes by name, as `to_pandas(h, of=...)` gives.
+        directed: For a multiplex, as in `read_multiplex`. For a hypergraph, False sets aside a
+            column "direction", which is otherwise refused.
+        incidence_weights: False sets aside weights that differ within an edge, which are otherwise
+            refused.
+        weighted: False gives every edge, node and link the weight 1.
+
+    >>> import pandas as pd
+    >>> from_pandas(pd.DataFrame({"edge": [0, 0, 1], "node": ["a", "b", "b"]})).members(0)
+    ('a', 'b')
+    """
+    import pandas as pd
+
+    require(table, pd.DataFrame, "a DataFrame")
+    table = table.rename(columns=lambda t: r if (r := str(t).strip().lower()) in _ROLES else t)
+    if not table.columns.is_unique:
+        raise ValueError(f"the column {table.columns[table.columns.duplicated()][0]!r} is repeated")
+    if {"edge", "node"} <= set(table):
+        records = _records(table, _listing(nodes, "node"), _listing(edges, "edge"))
+        return records.build(directed, incidence_weights, weighted)
+    if not set(_ROLES[4:]) <= set(table):
+        raise ValueError(
+            "expected the columns edge and node, or source, target and layer, but got "
+            f"{brief(list(table))}: name them with table.rename(columns=...)"
+        )
+    if edges is not None:
+        raise ValueError("`edges` is for a hypergraph, but this table has a multiplex's links")
+    directed = table.attrs.get("directed") if directed is None else directed
+    order = nodes if nodes is None else list(_listing(nodes, "node").rows)
+    return _multiplex(table if weighted else table[list(_ROLES[4:])], order, directed)
+
+
+def _listing(given: Any, kind: str) -> Listing:
+    if not hasattr(given, "columns"):
+        names = () if given is None else distinct_names(given, kind)
+        return Listing(kind, {name: {} for name in names})
+    names = distinct_names(given.get(kind, given.index), kind)
+    return Listing(kind, dict(zip(names, table_rows(given, [kind]), strict=True)))
+
+
+def _records(table: "pd.DataFrame", nodes: Listing, edges: Listing) -> Records:
+    records = Records(table["node"].array, table["edge"].array, nodes, edges)
+    if not set(table) <= set(_ROLES[:4]):
+        records.rows = {k: row for k, row in enumerate(table_rows(table, _ROLES[:4])) if row}
+    if "direction" in table:
+        records.directions = [row.get("direction") for row in table_rows(table[["direction"]])]
+    if "weight" in table:
+        pairs = table[["edge", "weight"]].drop_duplicates()
+        if pairs["edge"].is_unique:
+            edges.weights = dict(zip(pairs["edge"].tolist(), pairs["weight"].tolist(), strict=True))
+        else:
+            records.weights = table["weight"].tolist()
+    return records
+
+
+def _multiplex(table: "pd.DataFrame", nodes: Any, directed: bool | None) -> Multiplex:
+    ends = table[["source", "target"]].to_numpy().ravel()
+    node_names, codes = encode_in_order(ends, nodes, "node")
+    layer_names, layers = encode_in_order(table["layer"], None, "layer")
+    weights = table["weight"].to_numpy() if "weight" in table else None
+    pairs, kept = codes.reshape(-1, 2), np.ones(len(table), bool)
+    if not directed and len(table):
+        try:
+            kept = ~find_mirrors(pairs, layers, weights, int, directed is False)
+        except ValueError as error:
+            raise ValueError(re.sub(r"\bline\b", "row", str(error))) from None
+    weights = weights if weights is None else weights[kept]
+    columns = pairs[kept, 0], pairs[kept, 1], layers[kept]
+    return Multiplex._from_codes(*columns, node_names, layer_names, weights, bool(directed))
