@@ -1,0 +1,78 @@
+"""What each named data set is, and whom to credit. `registry.txt` lists their files."""
+
+from typing import NamedTuple
+
+
+class Entry(NamedTuple):
+    kind: str
+    description: str
+    citation: str
+    terms: str | None = None  # None where they are not known
+    directed: bool = False
+
+
+_PREPARED = (
+    ' Prepared by Chodrow, Veldt and Benson, "Generative hypergraph clustering: from blockmodels '
+    'to modularity", Science Advances (2021).'
+)
+_TAGS = (
+    'Benson, Abebe, Schaub, Jadbabaie and Kleinberg, "Simplicial closure and higher-order link '
+    'prediction", PNAS (2018).'
+)
+
+CATALOGUE = {
+    "contact-high-school-classes": Entry(
+        "hypergraph",
+        "students, labelled by class, in groups that met face to face",
+        'Mastrandrea, Fournet and Barrat, "Contact patterns in a high school: a comparison between '
+        'data collected using wearable sensors, contact diaries and friendship surveys", PLoS ONE '
+        "(2015), from the SocioPatterns collaboration." + _PREPARED,
+        "For non-commercial use only: see sociopatterns.org.",
+    ),
+    "SN-congress-bills": Entry(
+        "hypergraph",
+        "US senators, labelled by party, in the bills that they cosponsored",
+        'Fowler, "Legislative cosponsorship networks in the US House and Senate", Social Networks '
+        "(2006)." + _PREPARED,
+    ),
+    "senate-committees": Entry(
+        "hypergraph",
+        "US senators, labelled by party, in committees",
+        "Stewart and Woon's data on congressional committee assignments." + _PREPARED,
+    ),
+    "walmart-trips": Entry(
+        "hypergraph",
+        "products, labelled by department, in shopping trips",
+        'Amburg, Veldt and Benson, "Clustering in graphs and hypergraphs with categorical edge '
+        'labels", The Web Conference (2020).',
+    ),
+    "tags-math-sx": Entry("hypergraph", "tags, in questions on Mathematics Stack Exchange", _TAGS),
+    "tags-ask-ubuntu": Entry("hypergraph", "tags, in questions on Ask Ubuntu", _TAGS),
+    "eu-air": Entry(
+        "multiplex",
+        "European airports, linked by each airline's routes",
+        'Cardillo and others, "Emergence of network features from multiplexity", Scientific '
+        "Reports (2013).",
+    ),
+    "cs-aarhus": Entry(
+        "multiplex",
+        "the staff of a university department, in five relations",
+        'Magnani, Micenková and Rossi, "Combinatorial analysis of multiple networks", '
+        "arXiv:1303.4986 (2013).",
+    ),
+    "london-transport": Entry(
+        "multiplex",
+        "London's stations, on three rail networks",
+        'De Domenico, Solé-Ribalta, Gómez and Arenas, "Navigability of interconnected networks '
+        'under random failures", PNAS (2014).',
+        "Open Database License 1.0.",
+    ),
+    "lazega-law-firm": Entry(
+        "multiplex",
+        "the lawyers of one firm, in three directed relations",
+        'Lazega, "The Collegial Phenomenon", Oxford University Press (2001); and Snijders, '
+        'Pattison, Robins and Handcock, "New specifications for exponential random graph models", '
+        "Sociological Methodology (2006).",
+        directed=True,
+    ),
+}

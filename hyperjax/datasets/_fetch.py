@@ -1,0 +1,97 @@
+"""Finding a data set's files in the user's folder, in the cache, or on the internet."""
+
+import os
+import shutil
+from functools import cache
+from importlib import resources
+from pathlib import Path
+from typing import NamedTuple
+
+from hyperjax.io._replace import replacing
+
+
+class Remote(NamedTuple):
+    path: str  # the data set's name, a slash, and the file's
+    checksum: str
+    url: str
+
+    def is_in(self, folder: Path) -> bool:
+        import pooch
+
+        file = folder / self.path
+        return file.is_file() and f"sha256:{pooch.file_hash(str(file))}" == self.checksum
+
+
+@cache
+def registry() -> list[Remote]:
+    lines = resources.files(__package__).joinpath("registry.txt").read_text("utf-8").splitlines()
+    return [Remote(*line.split()) for line in lines]
+
+
+def fetch(name: str) -> Path:
+    """A folder that holds all the data set's files, each with the right checksum."""
+    import pooch
+
+    files = [file for file in registry() if file.path.startswith(f"{name}/")]
+    local = _folder("HYPERJAX_DATA")
+    at_hand = [file for file in files if local and _is_at_hand(file, local)]
+    if local and at_hand == files:
+        return local / name
+    store = _folder("HYPERJAX_CACHE") or Path(pooch.os_cache("hyperjax"))
+    missing = [file for file in files if not file.is_in(store)]
+    if missing:
+        _make(store / name)
+    for file in missing:
+        if local and file in at_hand:
+            with (local / file.path).open("rb") as source, replacing(store / file.path) as copy:
+                shutil.copyfileobj(source, copy)
+    missing = [file for file in missing if file not in at_hand]
+    for k, file in enumerate(missing):
+        try:
+            _download(file, store)
+        except (OSError, ValueError) as error:  # of requests, and of the checksum
+            raise OSError(_instructions(name, missing[k:], local or store, error)) from None
+    return store / name
+
+
+def _folder(variable: str) -> Path | None:
+    return Path(value).expanduser() if (value := os.environ.get(variable)) else None
+
+
+def _is_at_hand(file: Remote, folder: Path) -> bool:
+    """A file that differs is the user's own, so it is neither used nor passed over in silence."""
+    if not (folder / file.path).exists():
+        return False
+    if not file.is_in(folder):
+        raise ValueError(
+            f"{folder / file.path} is not the published file, as its checksum differs: replace it "
+            f"with {file.url}, or remove it. To use it as it is, pass its folder to "
+            "hj.read_hypergraph or hj.read_multiplex"
+        )
+    return True
+
+
+def _make(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise OSError(
+            f"cannot keep data in {folder} ({error.strerror}): set HYPERJAX_CACHE to another folder"
+        ) from None
+
+
+def _download(file: Remote, store: Path) -> None:
+    import pooch
+
+    mirror = os.environ.get("HYPERJAX_MIRROR")
+    url = f"{mirror.rstrip('/')}/{file.path}" if mirror else file.url
+    target = store / file.path
+    pooch.retrieve(url, file.checksum, target.name, target.parent)
+
+
+def _instructions(name: str, files: list[Remote], folder: Path, error: Exception) -> str:
+    addresses = "".join(f"\n  {file.url}" for file in files)
+    return (
+        f"could not download the data set {name!r}. Fetch these files:{addresses}\nand put them, "
+        f"as they are, in {folder / name}\nThe cause was {type(error).__name__}: {error}"
+    )

@@ -1,0 +1,117 @@
+"""Listing and loading the named data sets."""
+
+import difflib
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from hyperjax.datasets._catalogue import CATALOGUE
+from hyperjax.datasets._fetch import fetch
+from hyperjax.io import read_hypergraph, read_multiplex
+from hyperjax.networks import Hypergraph
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """A published network, as it was published, with what is known of it.
+
+    Attributes:
+        network: A `Hypergraph` or a `Multiplex`. Its nodes have the published names, or else ids.
+        citation: Whom to credit.
+        terms: The terms of use, or None if they are not known, which does not mean there are none.
+        folder: Where its files lie.
+    """
+
+    name: str
+    network: Any
+    description: str
+    citation: str
+    terms: str | None
+    folder: Path
+
+    @property
+    def label_names(self) -> list[Any]:
+        """The names of the published groups, sorted. It is empty if there are none."""
+        return self._groups[0].tolist()
+
+    @property
+    def labels(self) -> np.ndarray | None:
+        """`labels_for(network)`, or None if there are none."""
+        return self.labels_for(self.network) if self.label_names else None
+
+    def labels_for(self, h: Hypergraph, *, names: bool = False) -> np.ndarray:
+        """The published group of each node of `h`, which is `network` or a part of it.
+
+        A group is given by its position in `label_names`; or, if `names` is true, by its name.
+        """
+        if not self.label_names:
+            raise ValueError(f"the data set {self.name!r} has no labels")
+        Hypergraph._require(h, allow_empty=True)
+        distinct, codes = self._groups
+        codes = codes[self.network.node_index(list(h.node_names))]
+        return distinct[codes] if names else codes
+
+    @cached_property
+    def _groups(self) -> tuple[np.ndarray, np.ndarray]:
+        h = self.network
+        labelled = isinstance(h, Hypergraph) and "label" in h.node_attributes.columns
+        labels = h.node_attributes.to_frame()["label"].tolist() if labelled else []
+        return np.unique(np.array(labels, object), return_inverse=True)
+
+    def __repr__(self) -> str:
+        groups = f", in {len(self.label_names)} groups" if self.label_names else ""
+        terms = f"\n  terms: {self.terms}" if self.terms else ""
+        return (
+            f"Dataset {self.name!r}: {self.description}\n  {self.network}{groups}\n"
+            f"  cite: {self.citation}{terms}"
+        )
+
+
+def names() -> list[str]:
+    """The names that `load` takes.
+
+    >>> "eu-air" in names()
+    True
+    """
+    return list(CATALOGUE)
+
+
+def table() -> "pd.DataFrame":
+    """Each data set's kind, description, citation and terms of use. It downloads nothing.
+
+    >>> table().loc["eu-air", "kind"]
+    'multiplex'
+    """
+    import pandas as pd
+
+    return pd.DataFrame(CATALOGUE.values(), pd.Index(names(), name="name")).drop(columns="directed")
+
+
+def load(name: str) -> Dataset:
+    """Load a named data set. Every file is checked against its published checksum.
+
+    Files come from the folder in the environment variable HYPERJAX_DATA, which has a folder for
+    each data set. Those that it lacks are downloaded once, and kept in HYPERJAX_CACHE, or else in
+    the user's cache. Offline, the error lists what to fetch and where to put it.
+
+    >>> data = load("senate-committees")  # doctest: +SKIP
+    >>> data.network, data.label_names  # doctest: +SKIP
+    (Hypergraph(282 nodes, 315 edges), ['Democrat', 'Republican'])
+    """
+    if name not in names():
+        close = difflib.get_close_matches(str(name), names(), 1)
+        hint = f"did you mean {close[0]!r}? " if close else ""
+        raise ValueError(f"no data set is named {name!r}: {hint}there are {', '.join(names())}")
+    entry, folder = CATALOGUE[name], fetch(name)
+    network: Any
+    if entry.kind == "multiplex":
+        network = read_multiplex(folder, directed=entry.directed)
+    else:
+        network = read_hypergraph(folder)
+    return Dataset(name, network, entry.description, entry.citation, entry.terms, folder)
