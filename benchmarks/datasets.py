@@ -38,13 +38,14 @@ def load(name: str) -> hj.Hypergraph:
     if name in REAL_IN_HIF:
         rows = json.loads((FOLDER / f"hif/real/{name}.json").read_text("utf-8"))["incidences"]
         return hj.Hypergraph.from_incidences([r["node"] for r in rows], [r["edge"] for r in rows])
-    if name.startswith("tags"):
-        sizes, members = (
-            np.loadtxt(FOLDER / name / f"{name}-{part}.txt.gz", int)
-            for part in ("nverts", "simplices")
-        )
-        return hj.Hypergraph.from_incidences(members, np.repeat(np.arange(len(sizes)), sizes))
-    return hj.read_hypergraph(FOLDER / name / f"hyperedges-{name}.txt")
+    return _by_id(hj.datasets.load(name).network)
+
+
+def _by_id(h: hj.Hypergraph) -> hj.Hypergraph:
+    """With the published ids for names, which every rival library takes."""
+    ids = h.node_attributes.to_frame().get("id", h.node_names)
+    nodes, edges = h.incidence_matrix().nonzero()
+    return hj.Hypergraph.from_incidences(np.asarray(ids)[nodes], edges)
 
 
 def edges_of(h: hj.Hypergraph) -> list[list[int]]:
@@ -53,8 +54,8 @@ def edges_of(h: hj.Hypergraph) -> list[list[int]]:
 
 
 def labels(name: str, h: hj.Hypergraph) -> np.ndarray:
-    """The published group of each node."""
-    return np.loadtxt(FOLDER / name / f"node-labels-{name}.txt", int)[np.asarray(h.node_names) - 1]
+    """The published group of each node, numbered from 1 as it is there."""
+    return hj.datasets.load(name).labels[np.asarray(h.node_names) - 1] + 1
 
 
 def random_columns(
@@ -68,7 +69,7 @@ def random_columns(
 
 def read_multiplex(name: str) -> hj.Multiplex:
     assert FOLDER is not None, "set HYPERJAX_DATA to the folder of real data"
-    return hj.read_multiplex(FOLDER / name, directed=name == "lazega-law-firm")
+    return hj.datasets.load(name).network
 
 
 def random_multiplex(

@@ -2,7 +2,6 @@
 
 import difflib
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,6 +24,7 @@ class Dataset:
         network: A `Hypergraph` or a `Multiplex`. Its nodes have the published names, or else ids.
         citation: Whom to credit.
         terms: The terms of use, or None if they are not known, which does not mean there are none.
+        label_names: The names of the published groups, in their published order, if it has any.
         folder: Where its files lie.
     """
 
@@ -33,12 +33,8 @@ class Dataset:
     description: str
     citation: str
     terms: str | None
+    label_names: list[str]
     folder: Path
-
-    @property
-    def label_names(self) -> list[Any]:
-        """The names of the published groups, sorted. It is empty if there are none."""
-        return self._groups[0].tolist()
 
     @property
     def labels(self) -> np.ndarray | None:
@@ -53,16 +49,10 @@ class Dataset:
         if not self.label_names:
             raise ValueError(f"the data set {self.name!r} has no labels")
         Hypergraph._require(h, allow_empty=True)
-        distinct, codes = self._groups
-        codes = codes[self.network.node_index(list(h.node_names))]
-        return distinct[codes] if names else codes
-
-    @cached_property
-    def _groups(self) -> tuple[np.ndarray, np.ndarray]:
-        h = self.network
-        labelled = isinstance(h, Hypergraph) and "label" in h.node_attributes.columns
-        labels = h.node_attributes.to_frame()["label"].tolist() if labelled else []
-        return np.unique(np.array(labels, object), return_inverse=True)
+        labels = self.network.node_attributes.to_frame()["label"]
+        if not names:
+            labels = labels.map({name: code for code, name in enumerate(self.label_names)})
+        return labels.to_numpy()[self.network.node_index(list(h.node_names))]
 
     def __repr__(self) -> str:
         groups = f", in {len(self.label_names)} groups" if self.label_names else ""
@@ -114,4 +104,6 @@ def load(name: str) -> Dataset:
         network = read_multiplex(folder, directed=entry.directed)
     else:
         network = read_hypergraph(folder)
-    return Dataset(name, network, entry.description, entry.citation, entry.terms, folder)
+    listed = folder / f"label-names-{name}.txt"
+    groups = listed.read_text("utf-8").splitlines() if listed.exists() else []
+    return Dataset(name, network, entry.description, entry.citation, entry.terms, groups, folder)

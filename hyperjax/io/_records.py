@@ -50,15 +50,23 @@ class Listing:
         """Those that are stated, or else those in the attributes, from which they are removed."""
         key, weights = WEIGHT[self.kind], np.ones(len(names))
         if not weighted:
-            for name, weight in self.weights.items():
-                self.rows.setdefault(name, {}).setdefault(key, weight)
+            if any(weight != 1 for weight in self.weights.values()):
+                for name, weight in self.weights.items():
+                    self.rows.setdefault(name, {}).setdefault(key, weight)
             return weights
         given = {name: row[key] for name, row in self.rows.items() if row.get(key) is not None}
         if not any(map(is_number, given.values())):
             given = {}  # such as "heavy" and "light"
         taken, largest = given | self.weights, float(np.finfo(default_float()).max)
         for name, weight in taken.items():
-            weights[names.position(name, self.kind)] = _as_weight(weight, self.kind, name, largest)
+            if not (is_number(weight) and 0 <= weight <= largest):
+                raise ValueError(
+                    f"{self.kind} {brief(name)} has the weight {brief(weight)}, but a weight is a "
+                    f"number that is nonnegative and finite in {default_float()}: pass "
+                    "weighted=False to keep the weights as plain attributes"
+                )
+            if weight != 1:
+                weights[names.position(name, self.kind)] = weight
         if all(is_number(weight) and weight == taken[name] for name, weight in given.items()):
             for name in given:
                 del self.rows[name][key]
@@ -164,14 +172,6 @@ def brief(value: Any) -> str:
 
 
 def is_number(value: Any) -> bool:
-    return isinstance(value, float | int | numbers.Real) and not isinstance(value, bool)
-
-
-def _as_weight(weight: Any, kind: str, name: Any, largest: float) -> float:
-    if is_number(weight) and 0 <= weight <= largest:
-        return float(weight)
-    raise ValueError(
-        f"{kind} {brief(name)} has the weight {brief(weight)}, but a weight is a number "
-        f"that is nonnegative and finite in {default_float()}: pass weighted=False to keep the "
-        "weights as plain attributes"
+    return type(value) in (float, int) or (
+        isinstance(value, numbers.Real) and not isinstance(value, bool)
     )

@@ -17,14 +17,15 @@ def xgi_records(document: dict[str, Any], directed: bool | None) -> Records:
     edges = _objects(document, "edge-dict", list)
     members = list(chain.from_iterable(edges.values()))
     if not (types := set(map(type, members))) <= {str, int}:
-        for edge, listed in edges.items():
+        for name, listed in edges.items():
             for k, member in enumerate(listed):
                 if type(member) not in (str, int):
-                    raise wrong(f"edge-dict[{brief(edge)}][{k}]", "a string or an integer", member)
+                    raise wrong(f"edge-dict[{brief(name)}][{k}]", "a string or an integer", member)
     if int in types:
         members = list(map(str, members))  # as they are among the keys of node-data
     node_rows = _objects(document, "node-data", dict)
-    edge_rows = {edge: {} for edge in edges} | _objects(document, "edge-data", dict)
+    edge_rows: dict[str, Any] = {name: {} for name in edges}
+    edge_rows |= _objects(document, "edge-data", dict)
     node, edge = _restorer({*members, *node_rows}), _restorer(set(edge_rows))
     owners = map(repeat, map(edge, edges), map(len, edges.values()))
     return Records(

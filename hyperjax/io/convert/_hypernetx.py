@@ -97,6 +97,7 @@ def _properties(view: Any) -> tuple[dict[Any, Row], dict[Any, Any]]:
         if name in present:
             weights[name] = row.pop("weight", default)
             rows[name] = row.pop(_ATTRIBUTES, {}) | row
+            rows[name].pop("_level", None)  # HyperNetX leaves it on whatever is looked up
     for name in view:
         if name not in rows:
             rows[name], weights[name] = {}, default

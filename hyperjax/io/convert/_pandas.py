@@ -9,8 +9,9 @@ from hyperjax.io._direction import find_mirrors
 from hyperjax.io._export import incidences_of, plain_weights, require_host
 from hyperjax.io._records import WEIGHT, Listing, Records, brief
 from hyperjax.io.convert._shared import link_weights, require, table_rows
-from hyperjax.networks import Hypergraph, Multiplex
+from hyperjax.networks import Hypergraph, Multiplex, Names
 from hyperjax.networks._names import distinct_names, encode_in_order
+from hyperjax.networks._weights import as_weights
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -113,6 +114,9 @@ def from_pandas(
         raise ValueError(f"the column {table.columns[table.columns.duplicated()][0]!r} is repeated")
     if {"edge", "node"} <= set(table):
         records = _records(table, _listing(nodes, "node"), _listing(edges, "edge"))
+        for listing in records.nodes, records.edges:
+            if listing.rows:  # it refuses a name that is not listed
+                encode_in_order(table[listing.kind], listing.rows, listing.kind)
         return records.build(directed, incidence_weights, weighted)
     if not set(_ROLES[4:]) <= set(table):
         raise ValueError(
@@ -154,6 +158,8 @@ def _multiplex(table: "pd.DataFrame", nodes: Any, directed: bool | None) -> Mult
     node_names, codes = encode_in_order(ends, nodes, "node")
     layer_names, layers = encode_in_order(table["layer"], None, "layer")
     weights = table["weight"].to_numpy() if "weight" in table else None
+    if weights is not None:
+        as_weights(weights, Names(np.arange(len(table))), "link")
     pairs, kept = codes.reshape(-1, 2), np.ones(len(table), bool)
     if not directed and len(table):
         try:
