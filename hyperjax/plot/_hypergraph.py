@@ -43,7 +43,7 @@ def hypergraph(
         scores: A centrality, an array in the order of the nodes, or a mapping or a Series by name.
             A dot's area follows its score. If some are negative, colour shows the sign.
         groups: A clustering, or labels in one of those forms. Nodes without one are grey.
-        labels: The nodes to name, or how many of the leaders. The default is all of up to 40
+        labels: Up to 100 nodes to name, or how many of the leaders. The default is all of up to 40
             nodes, and otherwise the 8 with the highest scores. A name with no room is left out.
         edges: "hulls" outlines each edge, and "stars" joins its members to its centre. "auto"
             takes hulls if there are few, and none would enclose a node that is not a member.
@@ -59,8 +59,6 @@ def hypergraph(
     ['x', 'y', 'none']
     """
     Hypergraph._require(h)
-    if h.num_nodes == 0:
-        raise ValueError("there is nothing to draw: the hypergraph has no nodes")
     if edges not in ("auto", "hulls", "stars", "none"):
         raise ValueError(f"edges must be 'auto', 'hulls', 'stars' or 'none', but is {edges!r}")
     weights, rng = h._host_weights()[0].astype(float), generator(seed)
@@ -133,8 +131,12 @@ def _named(h: Hypergraph, labels: Any, leaders: np.ndarray, scored: bool) -> np.
     if labels is None:
         labels = h.num_nodes if h.num_nodes <= 40 else 8 * scored
     if isinstance(labels, Integral):
-        return leaders[: whole_number(labels, "labels", 0)]
-    return np.array([*dict.fromkeys(np.atleast_1d(h.node_index(labels)))], int)
+        named = leaders[: whole_number(labels, "labels", 0)]
+    else:
+        named = np.array([*dict.fromkeys(np.atleast_1d(h.node_index(labels)))], int)
+    if len(named) > 100:
+        raise ValueError(f"labels asks for {len(named):,} names, but at most 100 can be read")
+    return named
 
 
 def _points(h: Hypergraph, pos: Any) -> np.ndarray:

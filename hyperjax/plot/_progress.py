@@ -29,7 +29,7 @@ def convergence(
     largest difference among the eigenvalues that converge, or among a fixed point's entries.
 
     Results keep no history, so this runs the solve once for each point, and stops it early. That
-    compiles nothing again, and takes about `points` / 2 times as long as one solve.
+    reuses the compiled solver, and takes about `points` / 2 times as long as one solve.
 
     Args:
         solve: Takes `max_iter` and `throw`, as `functools.partial(node_edge, h)` does. Or a mapping

@@ -169,6 +169,8 @@ def test_bad_input_is_refused_before_anything_is_drawn(ax):
     }.items():
         with pytest.raises(ValueError, match=message):
             hj.plot.hypergraph(H, ax=ax, **options)
+    with pytest.raises(ValueError, match="at most 100"):
+        hj.plot.hypergraph(hj.Hypergraph.from_edges([range(101)]), labels=101, ax=ax)
     with pytest.raises(TypeError, match="leave out `scores=`"):
         hj.plot.hypergraph(H, np.ones(4), scores=np.ones(4), ax=ax)
     with pytest.raises(TypeError, match="outside jit"):
