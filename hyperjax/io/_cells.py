@@ -10,12 +10,12 @@ from functools import cached_property
 import numpy as np
 
 from hyperjax._arrays import default_float
+from hyperjax.io._integers import as_integer, integer_or_string, is_integer, plain_integers
 from hyperjax.io._text import tidy
 from hyperjax.networks._names import Names, encode, encode_integers
 from hyperjax.networks._weights import usable
 
-# A table with gaps is saved as floats. Python converts no more than 4,300 digits.
-INTEGER = re.compile(r"(0|-?[1-9][0-9]{0,4000})(\.0+)?")
+_DIGITS = re.compile("[0-9]{1,4000}")
 
 
 @dataclass(frozen=True)
@@ -33,9 +33,11 @@ class Cells:
     def of_texts(cls, texts: Iterable[str], line_at: Callable[[int], int], *shape: int) -> "Cells":
         positions: dict[str, int] = defaultdict(itertools.count().__next__)
         codes = np.fromiter(map(positions.__getitem__, texts), np.int32)
-        merged: dict[str, int] = defaultdict(itertools.count().__next__)
-        codes = np.fromiter(map(merged.__getitem__, map(tidy, positions)), np.int32)[codes]
-        return cls(np.array(list(merged), object), codes.reshape(-1, *shape), line_at)
+        distinct = list(map(tidy, positions))
+        if distinct != list(positions):
+            positions = defaultdict(itertools.count().__next__)
+            codes = np.fromiter(map(positions.__getitem__, distinct), np.int32)[codes]
+        return cls(np.array(list(positions), object), codes.reshape(-1, *shape), line_at)
 
     @property
     def are_integers(self) -> bool:
@@ -72,8 +74,17 @@ class Cells:
         if self.are_integers:
             texts = map(self.texts.__getitem__, self.codes.ravel().tolist())
             return self.of_texts(texts, self.line_at, *self.codes.shape[1:]).names(kind, convert)
-        if convert is None and (convert := integer_or_string(self.texts)) is str and kind == "node":
-            self._refuse_words_among_integers()
+        plain = plain_integers("\n".join(self.texts), " ") if convert is None else None
+        if plain and (plain[1] == 1).all():  # as a column of ids beside one of words is
+            names, positions = encode_integers(plain[0])
+            return names, positions[self.codes]
+        if convert is None:
+            convert = integer_or_string(self.texts)
+            # Among the few names of layers, "2019" beside "later" is no sign of a mistake.
+            if convert is str and kind == "node":
+                self._refuse_words_among_integers()
+        if convert is str:
+            return Names(self.distinct), self.codes
         names, positions = encode(convert_names(self.texts, convert, self.line_of), kind)
         return names, positions[self.codes]
 
@@ -82,7 +93,7 @@ class Cells:
         if self.are_integers:
             return self.distinct
         for position, text in enumerate(self.texts):
-            if not re.fullmatch(r"[0-9]{1,18}(\.0+)?", text):
+            if not ((is_integer(text) or _DIGITS.fullmatch(text)) and 0 <= as_integer(text) < 1e18):
                 raise ValueError(
                     f"line {self.line_of(position)} has {text[:80]!r}, but {what} must be a whole "
                     "number from 0 to 10¹⁸. If the line is a title or a header, comment it out"
@@ -115,25 +126,16 @@ class Cells:
         return weights[self.codes]
 
     def _refuse_words_among_integers(self) -> None:
-        integers = np.array([bool(INTEGER.fullmatch(text)) for text in self.texts])
+        integers = np.fromiter(map(is_integer, self.texts), bool)
         if 2 * self.counts[integers].sum() < self.codes.size:
             return
         for position in np.flatnonzero(~integers).tolist():
-            if not re.fullmatch("[0-9]+", text := self.texts[position]):
+            if not _DIGITS.fullmatch(text := self.texts[position]):
                 raise ValueError(
                     f"line {self.line_of(position)} has {text!r} among names that are mostly "
                     "integers. Remove it or comment the line out; or, if it is a name, pass "
                     "nodetype=str"
                 )
-
-
-def integer_or_string(texts: list[str]) -> Callable[[str], Hashable]:
-    """The converter to integers if all the names are written as such, and otherwise `str`."""
-    return as_integer if all(map(INTEGER.fullmatch, texts)) else str
-
-
-def as_integer(text: str) -> int:
-    return int(text.partition(".")[0])
 
 
 def convert_names(

@@ -8,12 +8,15 @@ import numpy as np
 from hyperjax.io._cells import Cells
 from hyperjax.io._header import Heading, describe
 from hyperjax.io._rows import plain_integers
-from hyperjax.io._text import Lines, split, tidy
+from hyperjax.io._text import Lines, is_number, split, tidy, untabbed
+
+_DIRECTIONS = {"head", "tail", "in", "out", "input", "output", "source", "target", "from", "to"}
+_DIRECTIONS |= {"sender", "receiver", "recipient", "reactant", "product", "directed"}
 
 
 class Columns:
     def __init__(self, heading: Heading, comments: str | None) -> None:
-        lines, delimiter, width, self.positions = heading
+        lines, delimiter, width, self.positions, others = heading
         if not delimiter.isascii():
             raise ValueError(f"delimiter must be ASCII in a table, but is {delimiter!r}")
         if not lines.head(1):
@@ -23,6 +26,8 @@ class Columns:
         self._delimiter, self._width, self._comments = delimiter, width, comments
         integers = self._as_integers()
         self._table = self._as_texts() if integers is None else integers
+        for column, title in others:
+            self._check_unread(column, title)
 
     def cells(self, *roles: str) -> Cells:
         """Of one column, or of several that hold the same kind of names."""
@@ -42,6 +47,21 @@ class Columns:
     def line_at(self, row: int) -> int:
         return self._lines.numbers[row]
 
+    def _check_unread(self, column: int, title: str) -> None:
+        """A column with no role is left out, unless that could change the network."""
+        value = str(next((cell for cell in self._table[:, column] if cell != ""), "")).strip()
+        if "direct" in title.lower() or value.lower() in _DIRECTIONS:
+            meaning, role = "directions", "direction" if "edge" in self.positions else None
+        elif is_number(value) and "weight" not in self.positions:
+            meaning, role = "weights", "weight"
+        else:
+            return
+        chosen = f"; if so, pass columns={ {role: title} }" if role else ""
+        raise ValueError(
+            f"the column {title!r} could hold {meaning}, such as {value!r}{chosen}. To leave out "
+            "the columns whose titles are not known, pass columns={}"
+        )
+
     def _as_integers(self) -> np.ndarray | None:
         text, delimiter = self._lines.text, self._delimiter
         if (integers := plain_integers(text, delimiter)) is None:
@@ -56,11 +76,13 @@ class Columns:
         """Short lines are filled with empty cells."""
         import pandas as pd
 
+        if self._width * len(self._lines.texts) > 8 * len(self._lines.text) + 10**6:
+            raise ValueError(f"it has {self._width:,} columns, but most lines have far fewer cells")
         # A first row of the right width makes pandas refuse longer ones.
         text = "\n".join([self._delimiter.join(['""'] * self._width), *self._lines.texts])
         try:
             frame = pd.read_csv(
-                io.BytesIO((text if self._delimiter == "\t" else text.replace("\t", " ")).encode()),
+                io.BytesIO(untabbed(text, self._delimiter).encode()),
                 sep=self._delimiter,
                 header=None,
                 dtype=object,

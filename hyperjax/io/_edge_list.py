@@ -1,22 +1,14 @@
 """Text files with one edge a line."""
 
-import itertools
-import re
-
-import numpy as np
-
 from hyperjax.io._contents import Contents
-from hyperjax.io._rows import Rows, read_rows
-from hyperjax.io._text import Lines, Style, find_delimiter
-
-# Titles of columns that hold members, and of columns that do not.
-_MEMBERS = re.compile(
-    r"(node|vertex|member|actor|author|person|participant|user|item|name|source|target|src|dst)s?"
-    r"(id|name|list)?s?[0-9ab]?|from|to|vertices|hyperedges?|edges"
+from hyperjax.io._not_edges import (
+    refuse_header,
+    refuse_lower_header,
+    refuse_other_columns,
+    refuse_title,
 )
-_OTHERS = re.compile(r"(edge)?weights?|count|layer|time(stamp)?|direction|(edge|group)(id)?")
-_NUMBERED = re.compile(r"(\D*)([0-9]{1,9})")
-_TITLE_LINES = 3
+from hyperjax.io._rows import Rows, read_rows
+from hyperjax.io._text import Lines, Style
 
 
 def read_edge_list(lines: Lines, style: Style) -> Contents:
@@ -29,85 +21,16 @@ def read_edges(lines: Lines, style: Style) -> Rows:
         first = lines.head(1)[0]
         if not (lines := lines.without(first)).head(1):
             raise ValueError("there are no edges below the header")
-        _refuse_other_columns(first)
-    rows = read_rows(lines, style.delimiter or find_delimiter(lines))
+        refuse_other_columns(first)
+    rows = read_rows(lines, style.delimiter)
     if len(rows.sizes) == 0:
         raise ValueError("there are no edges")
     rows.cells.refuse_comment_marks(style.comments)
-    if style.header is None and not rows.cells.are_integers:
-        _refuse_header(lines, rows, style)
+    if rows.cells.are_integers or (style.header is not None and not style.header):
+        return rows
+    if not style.header:
+        refuse_header(lines, rows, style)
         if style.nodetype is None:
-            _refuse_title(lines, rows)
+            refuse_title(lines, rows)
+    refuse_lower_header(rows)
     return rows
-
-
-def _word(title: str) -> str:
-    return re.sub(r"[\W_]", "", title.lower())
-
-
-def _is_other(title: str) -> bool:
-    # "David" and "Madrid" are names, but "id", "paper_id" and "paperId" are titles.
-    is_id = re.fullmatch(r"(.*[\W_])?(?i:id)|.*[a-z]I[dD]", title)
-    return not _MEMBERS.fullmatch(_word(title)) and bool(is_id or _OTHERS.fullmatch(_word(title)))
-
-
-def _refuse_other_columns(header: Lines) -> None:
-    titles = re.split(r"[,;|\t]" if re.search(r"[,;|\t]", header.text) else " ", header.text)
-    if others := [title for each in titles if _is_other(title := each.strip('" '))]:
-        raise ValueError(
-            f"{header.shown()} has the column {others[0]!r}, but with one edge a line every cell "
-            "is a node. Remove that column; or, if each line has one edge and one node, pass "
-            "columns={'edge': its title, 'node': its title}"
-        )
-
-
-def _refuse_header(lines: Lines, rows: Rows, style: Style) -> None:
-    """A header is made of titles, which are not found among the names below it."""
-    cells, first = rows.cells, lines.head(1)[0]
-    count = int(cells.codes[: rows.sizes[0]].max()) + 1  # texts are in order of appearance
-    titles, below = cells.texts[:count], cells.texts[count:]
-    on_line = np.bincount(cells.codes[: rows.sizes[0]])
-    if (cells.counts[:count] > on_line * lines.texts.count(first.text.strip())).any():
-        return
-    known = sum(bool(_MEMBERS.fullmatch(_word(title))) or _is_other(title) for title in titles)
-    stems = {_stem(title) for title in titles}
-    if any(_stem(name) in stems for name in below):  # "node1,node2" above "node3,node4"
-        return
-    has_digit = re.compile(r"\d").search
-    unlike = len(rows.sizes) > 3 and not any(map(has_digit, titles)) and all(map(has_digit, below))
-    is_worded = 2 * known >= len(titles) and (below or not any(map(has_digit, titles)))
-    if is_worded or _counts_columns(titles, below) or (unlike and style.nodetype is None):
-        raise ValueError(
-            f"{first.shown()} looks like a header or a title. Pass header=True to skip it, or "
-            "header=False if it is an edge. If each line has one edge and one node, pass "
-            "columns={'edge': its title, 'node': its title}"
-        )
-
-
-def _stem(name: str) -> str:
-    return re.sub(r"\d+", "0", name)
-
-
-def _counts_columns(titles: list[str], below: list[str]) -> bool:
-    """As "V1,V2,V3" and pandas' "0,1,2" do, above names that are not numbered."""
-    parts = [match for title in titles if (match := _NUMBERED.fullmatch(title))]
-    if len(parts) < max(len(titles), 2) or len({part[1] for part in parts}) > 1:
-        return False
-    numbers = [int(part[2]) for part in parts]
-    in_order = numbers[0] <= 1 and numbers == list(range(numbers[0], numbers[0] + len(parts)))
-    return in_order and 2 * sum(map(bool, map(_NUMBERED.fullmatch, below))) < len(below)
-
-
-def _refuse_title(lines: Lines, rows: Rows) -> None:
-    """Words with an empty line below them, above edges with none between them, may be a title."""
-    head = lines.head(_TITLE_LINES + 2)
-    gaps = [below.start - above.start > 1 for above, below in itertools.pairwise(head)]
-    if sum(gaps) != 1 or gaps[-1]:
-        return
-    cells, end = rows.cells, rows.sizes[: gaps.index(True) + 1].sum()
-    words = {code for code in cells.codes[:end].tolist() if not cells.texts[code].isdecimal()}
-    if words and (end == 1 or not np.isin(cells.codes[end:], list(words)).any()):
-        raise ValueError(
-            f"{head[0].shown()} looks like a title. Remove it or comment it out; or, if it is an "
-            "edge, pass header=False"
-        )

@@ -5,18 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from hyperjax.io._cells import Cells, integer_or_string
+from hyperjax.io._cells import Cells
 from hyperjax.io._contents import Contents
 from hyperjax.io._edge_list import read_edge_list, read_edges
-from hyperjax.io._rows import plain_integers
+from hyperjax.io._integers import integer_or_string, plain_integers
 from hyperjax.io._source import File
 from hyperjax.io._tables import Table
-from hyperjax.io._text import Lines, Style, unquote
+from hyperjax.io._text import Lines, Style, unquote, whole_lines
 from hyperjax.networks._columns import objects
 from hyperjax.networks._names import Names
 
 HYPEREDGES = r"hyperedges([-_.].*)?"
-_HEADER = re.compile(r"(node|label)?[ _-]?(name|label)s?", re.IGNORECASE)
+_HEADER = re.compile(r"(?:[\W_]*+(?:node|id|name|label)s?)++\W*", re.IGNORECASE)
+_WITH_ID = re.compile(r"([0-9]+)(?: *[,;|\t]| ) *(.*)")
 
 
 def companions(file: File) -> list[File | None]:
@@ -34,7 +35,7 @@ def read_hyperedges(file: File, lines: Lines, style: Style) -> Contents:
         rows = read_edges(lines, style)
         ids = rows.cells.integers("an id")
     first = int(ids.min() > 0)
-    listed = [_read_lines(each, ids.max() + 1 - first, style) for each in (names, labels) if each]
+    listed = _read_side_by_side([each for each in (names, labels) if each], ids + 1 - first, style)
     count = len(listed[0].codes)
     with file.blamed():
         if count != len(listed[-1].codes) and names and labels:
@@ -57,33 +58,48 @@ def read_hyperedges(file: File, lines: Lines, style: Style) -> Contents:
     return replace(Contents.of_sizes(node_names, members, rows.sizes), node_columns=columns)
 
 
-def _read_lines(file: File, needed: int, style: Style) -> Cells:
-    """One cell a line. `needed` is how many lines the largest id in use calls for."""
+def _read_side_by_side(files: list[File], used: np.ndarray, style: Style) -> list[Cells]:
+    """An empty line may be a missing entry, and skipping it would then shift all those below.
+
+    So it is skipped only if the rest match the last line that is `used`, or a file without any.
+    """
+    read = [_read_lines(file, style) for file in files]
+    counts = {used.max(), *(len(cells.codes) for cells, empty in read if not empty)}
+    for file, (cells, empty) in zip(files, read, strict=True):
+        if len(cells.codes) not in counts:
+            raise ValueError(
+                f"{file.path}: line {empty} is empty, but line i belongs to id i. Remove it, or "
+                'fill it in: "" stands for a missing entry'
+            )
+    return [cells for cells, _ in read]
+
+
+def _read_lines(file: File, style: Style) -> tuple[Cells, int | None]:
+    """One cell a line; and the first empty line, if there is one above a cell."""
     with file.blamed():
         text = file.text()
         lines = Lines.of(text, style.comments, "lines")
-        first = lines.head(1)[0]
-        if _HEADER.fullmatch(unquote(first.text.strip())):
+        if _HEADER.fullmatch((first := lines.head(1)[0]).text):
             lines = lines.without(first)
-        if (integers := plain_integers(lines.text, ",")) and integers[1].max() == 1:
-            values, numbers = integers[0], np.flatnonzero(integers[1]) + lines.start
-            cells = Cells.of_integers(values, lambda row: int(numbers[row]))
-        else:
-            numbers = np.array(lines.numbers, int)
-            cells = Cells.of_texts(map(unquote, lines.texts), lines.numbers.__getitem__)
-        if len(numbers) != needed:
-            _refuse_gaps(text, numbers)
-        return cells
+    if (integers := plain_integers(lines.text, " ")) and integers[1].max() == 1:
+        numbers = np.flatnonzero(integers[1]) + lines.start
+        cells = Cells.of_integers(integers[0], numbers.item)
+    else:
+        numbers = np.array(lines.numbers, int)
+        cells = Cells.of_texts(_without_ids(whole_lines(lines)), numbers.item)
+    last = numbers.max(initial=0)
+    above = text.split("\n")[:last] if last > len(numbers) else []
+    return cells, next((k for k, line in enumerate(above, 1) if not line.strip()), None)
 
 
-def _refuse_gaps(text: str, numbers: np.ndarray) -> None:
-    """An empty line may be a missing entry, and then skipping it would shift all those after it."""
-    above = text.split("\n")[: numbers.max(initial=0)]
-    if empty := next((k for k, line in enumerate(above, 1) if not line.strip()), None):
-        raise ValueError(
-            f"line {empty} is empty, but line i belongs to id i. Remove it, or fill it in: "
-            '"" stands for a missing entry'
-        )
+def _without_ids(texts: list[str]) -> list[str]:
+    """Lines that all begin by counting, from 0 or 1, have an id before their entry."""
+    entries = []
+    for count, text in enumerate(texts, int(not "".join(texts[:1]).startswith("0"))):
+        if not ((match := _WITH_ID.fullmatch(text)) and match[1] == str(count)):
+            return texts
+        entries.append(unquote(match[2]))
+    return entries if len(texts) > 2 else texts
 
 
 def _refuse_unlisted(cells: Cells, rows: np.ndarray, count: int, table: File | None) -> None:
@@ -116,7 +132,7 @@ def _labels(cells: Cells, file: File, names_file: File | None, style: Style) -> 
             rows = parts.integers("a label")
             rows = rows - int(rows.min() > 0)
     if names_file and parts.texts:
-        names = _read_lines(names_file, rows.max() + 1, style)
+        (names,) = _read_side_by_side([names_file], rows + 1, style)
         with file.blamed():
             _refuse_unlisted(parts, rows, len(names.codes), names_file)
         values = [names.texts[code] for code in names.codes[rows]]

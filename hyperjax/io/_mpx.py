@@ -8,7 +8,7 @@ import numpy as np
 
 from hyperjax.io._cells import Cells
 from hyperjax.io._direction import find_mirrors
-from hyperjax.io._text import Lines, Style, find_delimiter, split, tidy
+from hyperjax.io._text import Lines, Style, split, tidy
 from hyperjax.networks import Multiplex
 
 _Rows = dict[int, list[str]]  # the cells of each line, by its number
@@ -65,11 +65,11 @@ def read_mpx(text: str, style: Style, directed: bool | None) -> Multiplex:
 
 
 def _sections(lines: Lines, style: Style) -> dict[str, _Rows]:
-    """A file may begin with its links, under no heading."""
+    """Above the first heading there may be links, or a title."""
     delimiter = style.delimiter or _find_delimiter(lines)
     lines = replace(lines, padding=f"{delimiter} \t")
     sections: dict[str, _Rows] = defaultdict(dict)
-    name = "EDGES"
+    name = ""
     for number, text, row in zip(lines.numbers, lines.texts, split(lines, delimiter), strict=True):
         row = list(map(tidy, row))
         if heading := _SECTION.fullmatch(row[0]):
@@ -80,13 +80,16 @@ def _sections(lines: Lines, style: Style) -> dict[str, _Rows]:
             raise ValueError(f"line {number}, {text[:80]!r}, is not a section of the .mpx format")
         if row:
             sections[name][number] = row
+    if sections["EDGES"]:
+        sections[""] = {number: row for number, row in sections[""].items() if len(row) > 2}
+    sections["EDGES"] = sections[""] | sections["EDGES"]
     return sections
 
 
 def _find_delimiter(lines: Lines) -> str:
     """The format has commas, but a spreadsheet may have saved it with another mark."""
     last = next((text for text in reversed(lines.texts) if text[0] != "#"), ",")
-    return "," if last.count(",") >= 2 else find_delimiter(Lines(last.replace(",", ".")))
+    return max(",;\t|", key=last.count)
 
 
 def _is_multilayer(rows: _Rows) -> bool:

@@ -9,7 +9,8 @@ import numpy as np
 from hyperjax.io._cells import Cells
 from hyperjax.io._columns import Columns
 from hyperjax.io._direction import find_mirrors
-from hyperjax.io._header import Layout, find_heading, usual_heading
+from hyperjax.io._header import find_heading, usual_heading
+from hyperjax.io._layout import Layout
 from hyperjax.io._mpx import opens_with_a_section, read_mpx
 from hyperjax.io._source import File, Source, find_file
 from hyperjax.io._tables import read_table
@@ -91,7 +92,8 @@ def read_multiplex(
     file = find_file(path, encoding, max_bytes, preferred, ".edges file or .mpx file")[0]
     with file.blamed():
         text = file.text()
-        is_mpx = file.name.lower().endswith(".mpx") or opens_with_a_section(text)
+        has_sections = comments != "#" and opens_with_a_section(text)
+        is_mpx = has_sections or file.name.lower().endswith(".mpx")
         if format == "mpx" or (format is None and is_mpx):
             if node_table or layer_table or columns:
                 raise ValueError("node_table=, layer_table= and columns= are not for .mpx files")

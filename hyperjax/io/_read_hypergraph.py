@@ -8,8 +8,9 @@ from hyperjax.io._contents import Contents
 from hyperjax.io._edge_list import read_edge_list
 from hyperjax.io._header import find_heading, usual_heading
 from hyperjax.io._hyperedges import HYPEREDGES, companions, read_hyperedges
-from hyperjax.io._incidence_table import INCIDENCES, read_incidences
-from hyperjax.io._json import MAX_DEPTH, hypergraph_from_json
+from hyperjax.io._incidence_table import INCIDENCES, LeaveOut, read_incidences
+from hyperjax.io._json import hypergraph_from_json
+from hyperjax.io._json_text import MAX_DEPTH
 from hyperjax.io._simplices import NVERTS, part_beside, read_simplices
 from hyperjax.io._source import File, Source, find_file
 from hyperjax.io._text import Lines, Style, check_flags
@@ -36,6 +37,7 @@ def read_hypergraph(
     encoding: str = "utf-8-sig",
     directed: Literal[False] | None = None,
     incidence_weights: Literal[False] | None = None,
+    weighted: bool = True,
     max_bytes: int = MAX_BYTES,
     max_depth: int = MAX_DEPTH,
 ) -> Hypergraph:
@@ -69,6 +71,7 @@ def read_hypergraph(
         directed: False reads a directed hypergraph as undirected, which is otherwise refused.
         incidence_weights: False reads weighted incidences as plain ones, which is otherwise
             refused.
+        weighted: False gives everything the weight 1, whatever the file says.
         max_bytes: The most that a file, or all that an archive holds, may have once unpacked.
         max_depth: How deeply JSON may nest.
 
@@ -80,7 +83,7 @@ def read_hypergraph(
     """
     if format not in (None, *get_args(Format)):
         raise ValueError(f"format must be one of {get_args(Format)}, but is {format!r}")
-    check_flags(directed=directed, incidence_weights=incidence_weights)
+    check_flags(directed=directed, incidence_weights=incidence_weights, weighted=weighted)
     if directed or incidence_weights:
         name = "directed" if directed else "incidence_weights"
         raise ValueError(f"{name} must be False or None: a Hypergraph cannot hold what True asks")
@@ -95,18 +98,20 @@ def read_hypergraph(
         text = file.text()
     if format == "json" or (format is None and re.match(r'\s*\{\s*["}]', text)):
         if nodes is not None or nodetype is not None:
-            raise ValueError(f"{file.path} is JSON, which names its nodes: drop nodes=, nodetype=")
+            raise ValueError(f"{file.path} is JSON: nodes= and nodetype= are for other formats")
         return hypergraph_from_json(
             text,
             source=str(file.path),
             max_depth=max_depth,
             directed=directed,
             incidence_weights=incidence_weights,
+            weighted=weighted,
         )
     with file.blamed():
         lines = Lines.of(text, comments)
         if format != "hyperedges":
-            contents = _read_lines(lines, format, style, directed, incidence_weights)
+            leave_out = LeaveOut(directed is not None, incidence_weights is not None, not weighted)
+            contents = _read_lines(lines, format, style, leave_out)
             if format is None:
                 _refuse_half_of_a_pair(file, contents)
             return contents.build(nodes)
@@ -126,18 +131,12 @@ def _format_by_name(file: File, in_folder: bool) -> Format | None:
     return "hyperedges" if in_folder and any(companions(file)) else None
 
 
-def _read_lines(
-    lines: Lines,
-    format: Format | None,
-    style: Style,
-    directed: bool | None,
-    incidence_weights: bool | None,
-) -> Contents:
+def _read_lines(lines: Lines, format: Format | None, style: Style, leave_out: LeaveOut) -> Contents:
     heading = None if format == "edges" else find_heading(lines, INCIDENCES, style)
     if heading is None and format != "table":
         return read_edge_list(lines, style)
     heading = heading or usual_heading(lines, INCIDENCES, style)
-    return read_incidences(heading, style, format == "table", directed, incidence_weights)
+    return read_incidences(heading, style, format == "table", leave_out)
 
 
 def _refuse_half_of_a_pair(file: File, contents: Contents) -> None:

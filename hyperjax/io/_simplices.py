@@ -10,11 +10,11 @@ from hyperjax.io._contents import Contents
 from hyperjax.io._rows import read_rows
 from hyperjax.io._source import File
 from hyperjax.io._tables import Table
-from hyperjax.io._text import Lines, Style, is_number, unquote
+from hyperjax.io._text import Lines, Style, is_number, unquote, whole_lines
 
 NVERTS = r"(.*[-_])?nverts(\.\w+)?"
 _PART = re.compile(r"(.*[-_]|)(nverts|simplices)(\.\w+|)", re.IGNORECASE)
-_LABEL_ROW = re.compile(r'"?([^\s,;|"]+)"?\s*[,;|]?(.*)')
+_LABEL_ROW = re.compile(r'"?([^\s,;|"]+)"? *([,;|\t]?)(.*)')
 
 
 def part_beside(file: File, part: str) -> File | None:
@@ -76,14 +76,20 @@ def _sizes(counts: Cells, total: int, simplices: File) -> np.ndarray:
 
 
 def _read_labels(lines: Lines, style: Style) -> Table:
-    """Each line has an id, and then a name, which may have any marks."""
+    """Each line has an id, and then a name, which after a space may have any marks."""
     rows = {}
-    for number, text in zip(lines.numbers, lines.texts, strict=True):
+    for number, text in zip(lines.numbers, whole_lines(lines), strict=True):
         if not text.strip(",;|"):
             continue
         match = _LABEL_ROW.fullmatch(text)
         if match and is_number(match[1]):
-            rows[number] = match[1], unquote(match[2].strip())
+            mark, name = match[2], match[3].strip()
+            if mark and mark in name and unquote(name) == name:
+                raise ValueError(
+                    f"line {number}, {text[:80]!r}, has more than an id and a name: remove other "
+                    f"columns, and put double quotes around names that have {mark!r}"
+                )
+            rows[number] = match[1], unquote(name)
         elif rows:  # above the first row it is a title or a header
             raise ValueError(f"line {number}, {text[:80]!r}, does not begin with an id")
     if not rows:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hyperjax.io._cells import INTEGER, Cells, as_integer, convert_names, integer_or_string
+from hyperjax.io._cells import Cells, convert_names
+from hyperjax.io._integers import as_integer, integer_or_string, is_integer
 from hyperjax.io._text import MAX_TITLE_LINES, Lines, find_delimiter, is_number, split, tidy
 from hyperjax.networks._names import Names, distinct_names
 
@@ -39,7 +40,7 @@ class Table(NamedTuple):
         """The row of the table for each of the distinct texts."""
         rows = {key: row for row, key in enumerate(self.ids)}
         convert = as_integer if isinstance(self.ids[0], int) else str
-        keys = (convert(text) if INTEGER.fullmatch(text) else text for text in cells.texts)
+        keys = (convert(text) if is_integer(text) else text for text in cells.texts)
         found = np.array([rows.get(key, -1) for key in keys], np.int32)
         if (found < 0).any():
             first = int(found.argmin())
@@ -83,6 +84,12 @@ def read_table(
         if not row[id_column]:
             raise ValueError(f"line {number} has no id")
     texts, labels = ([row[k] for row in rows.values()] for k in (id_column, label_column))
+    ends_oddly = texts[1:] and not is_number(texts[-1]) and texts[-1] not in used
+    if ends_oddly and all(map(is_integer, texts[:-1])):
+        raise ValueError(
+            f"line {max(rows)} has the id {texts[-1]!r} below integers, and no link uses it: "
+            "remove the line, or comment it out"
+        )
     return Table.of(texts, labels, list(rows), nametype)
 
 
@@ -108,7 +115,7 @@ def _take_header(rows: dict[int, list[str]], preface: str, used: list[str]) -> l
     (number, first), *others = rows.items()
     if not is_number(first[0]) and first[0] not in used:
         known = any(mark.fullmatch(word) for mark in (_ID, *_LABELS[:2]) for word in first)
-        if known or (others and all(INTEGER.fullmatch(row[0]) for _, row in others)):
+        if known or (others and all(is_integer(row[0]) for _, row in others)):
             return rows.pop(number)
         problem = (
             f"line {number}, which begins with {first[0]!r}, could be a title, a header or a row"

@@ -3,6 +3,7 @@
 import csv
 import itertools
 import re
+import unicodedata
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -80,7 +81,8 @@ class Lines:
 
     def head(self, count: int) -> list["Lines"]:
         """The first lines that have content, each by itself."""
-        found, position, number = [], 0, self.start
+        found: list[Lines] = []
+        position, number = 0, self.start
         while len(found) < count and (match := _CONTENT.search(self.text, position)):
             begin = self.text.rfind("\n", 0, match.start()) + 1
             number += self.text.count("\n", position, begin)
@@ -134,8 +136,8 @@ def find_delimiter(lines: Lines) -> str:
 def split(lines: Lines, delimiter: str) -> Iterator[list[str]]:
     """The cells of each of `lines.texts`."""
     texts = iter(lines.texts)
-    if delimiter != "\t" and "\t" in lines.text:
-        texts = (line.replace("\t", " ") for line in texts)
+    if "\t" in lines.text:
+        texts = (untabbed(line, delimiter) for line in texts)
     # The empty last line shows up a quote that is still open at the end of the file.
     reader = csv.reader(itertools.chain(texts, [""]), delimiter=delimiter, skipinitialspace=True)
     done = 0
@@ -149,15 +151,29 @@ def split(lines: Lines, delimiter: str) -> Iterator[list[str]]:
         raise ValueError(f"line {lines.numbers[done]}: {error}") from None
 
 
+def untabbed(text: str, delimiter: str) -> str:
+    """Parsers skip spaces between cells, but not tabs."""
+    if delimiter == " ":
+        return text.replace("\t", " ")
+    return text if delimiter == "\t" else text.replace(f'{delimiter}\t"', f'{delimiter}"')
+
+
 def tidy(cell: str) -> str:
-    """A no-break space must not make a second name."""
-    return cell.replace("\xa0", " ").strip()
+    """A no-break space, or an accent stored apart from its letter, must not make a second name."""
+    return unicodedata.normalize("NFC", cell.replace("\xa0", " ").strip())
 
 
 def unquote(text: str) -> str:
-    """A name that fills the rest of its line, which a spreadsheet may have put in quotes."""
-    quoted = re.fullmatch(r'"((?:[^"]|"")*)"', text)
+    quoted = text[:1] == '"' and re.fullmatch(r'"((?:[^"]|"")*+)"', text)
     return tidy(quoted[1].replace('""', '"') if quoted else text)
+
+
+def whole_lines(lines: Lines) -> list[str]:
+    """Each line as one cell, less the quotes and the empty columns that a spreadsheet adds."""
+    texts = lines.texts
+    if texts and texts[0][-1] in ",;" and all(text[-1] == texts[0][-1] for text in texts):
+        texts = [text.rstrip(text[-1]) for text in texts]
+    return list(map(unquote, texts))
 
 
 def is_number(text: str) -> bool:

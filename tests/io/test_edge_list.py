@@ -36,6 +36,7 @@ def read(tmp_path_factory):
         "1,\t2,\t3\n3,\t10\n",
         "# it's a title; with, marks\n####\n1,2,3,3\n#\n3,10\n",
         "sep=;\n1;2;3\n3;10\n",
+        "1.000000000000000000e+00 2 3\n3 1e+01\n",
     ],
 )
 def test_files_as_people_save_them(read, text):
@@ -46,6 +47,9 @@ def test_names_stay_as_written(read):
     text = 'Ann Lee, "Li, Bo", Zoë\nNA,007,7,O\'Neil,C#\n'
     assert read(text) == [{"Ann Lee", "Li, Bo", "Zoë"}, {"NA", "007", "7", "O'Neil", "C#"}]
     assert read("007,7\n7,8") == [{"007", "7"}, {"7", "8"}]
+    assert read("Zoe\u0308,a\tb\nZoë,a b", delimiter=",") == [{"Zoë", "a\tb"}, {"Zoë", "a b"}]
+    assert read("1 2,3\n3,4", nodetype=str) == [{"1 2", "3"}, {"3", "4"}]
+    assert read(f"1,{10**12}\n1,{2**63 - 1}") == [{1, 10**12}, {1, 2**63 - 1}]
     assert read(f"1,{10**12}\n1,{10**30}") == [{1, 10**12}, {1, 10**30}]
 
 
@@ -84,6 +88,44 @@ def test_ambiguity_names_the_argument_that_settles_it(read, content, message, op
 def test_bad_files_get_the_cause(read, content, message):
     with pytest.raises(ValueError, match=message):
         read(content)
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        "source,target",
+        "Member 1,Member 2,Member 3",
+        "V1,V2,V3",
+        "0,1,2",
+        "members",
+        "Friends of mine",
+        "Friends, 2024\n",
+    ],
+)
+def test_a_header_or_a_title_is_not_silently_an_edge(read, top):
+    text, below = f"{top}\na,b\nb,c,d\nd,a\n", [{*"ab"}, {*"bcd"}, {*"ad"}]
+    with pytest.raises(ValueError, match=r"line 1.*looks like a.*header=False"):
+        read(text)
+    assert read(text, header=True) == read(text, header=False)[1:] == below
+
+
+def test_other_headers(read):
+    with pytest.raises(ValueError, match=r"line 1.*header=True"):
+        read("club,pupil\nc1,p1\nc1,p2\nc2,p2")
+    for options in {}, {"header": True}:
+        with pytest.raises(ValueError, match="line 2 looks like a header"):
+            read("Friends, 2024\nfrom,to\na,b", **options)
+    with pytest.raises(ValueError, match="column 'Weight'"):
+        read("from,to,Weight\na,b,2", header=True)
+    assert read("from,to\na,b\nfrom,to\nb,c", header=True) == [{*"ab"}, {*"bc"}]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["node1,node2\nnode3,node4", "user,name\nname,x", "David,Madrid\nEnid,Rome", "a1,a2\nb1,b2"],
+)
+def test_names_that_resemble_titles_are_names(read, text):
+    assert read(text) == [set(line.split(",")) for line in text.split()]
 
 
 def test_nodes_fixes_the_order(tmp_path):

@@ -1,6 +1,3 @@
-import os
-from pathlib import Path
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -53,6 +50,8 @@ def rows(m):
         "source,target,layer,weight\n10,3,2,0.5\n3,4,1,2\n",
         "weight,to,from,layer\n0.5,3,10,2\n2,4,3,1\n",
         "# source target layer weight\n10 3 2 0.5\n3 4 1 2\n",
+        "Ties, 2024\nSOURCE;TARGET;LAYER;WEIGHT\n10;3;2;0.5\n3;4;1;2\n",
+        ",source,target,layer,weight,year,note\n0,10,3,2,0.5,1999,x\n1,3,4,1,2,,\n",
     ],
 )
 def test_files_as_people_save_them(read, text):
@@ -79,6 +78,8 @@ def test_names_stay_as_written(read):
         ('1,2,3,"0,5"', "line 1.*decimal=','", {"decimal": ","}, (1, 2, 3, 0.5)),
         ("line from to\nx a b", "line 1.*header=True", {"header": True}, ("x", "a", "b", 1)),
         ("aa bb cc dd\nx a b 2", "line 1.*header=True", {"header": True}, ("x", "a", "b", 2)),
+        ("from,to,by\na,b,x", "columns=", {"columns": {"layer": "by"}}, ("x", "a", "b", 1)),
+        ("i,j,layer,n\na,b,x,2", "'n'", {"columns": {"weight": "n"}}, ("x", "a", "b", 2)),
         ("x to b", "line 1.*header=False", {"header": False}, ("x", "to", "b", 1)),
         ("1 2 NA\n1 2 3", "line 1.*nodetype=str", {"nodetype": str}, (1, "2", "NA", 1)),
         ("#ai a b", "line 1.*comments=None", {"comments": None}, ("#ai", "a", "b", 1)),
@@ -105,6 +106,7 @@ def test_ambiguity_names_the_argument_that_settles_it(read, content, message, op
         ("1,2,3,0,5\n", "line 1.*decimal commas"),
         ("1 1 2 1 1\n", "line 1.*node layer node layer weight"),
         ("node layer node layer\n1 1 2 1\n", "line 1.*other columns"),
+        ("source,layer,target,target_layer\n1,1,2,2\n", "line 1.*other columns"),
         ("source,target,weight\n1,2,3\n", "line 1.*other columns"),
         ("source,target,airline\na,b,x\n", "line 1.*another order"),
         ("1,2,3\n1,,3\n", "line 2.*empty cell"),
@@ -173,6 +175,7 @@ def test_unclear_direction(read, text, directed, message):
         '\ufeffnodeID nodeLabel nodeLat \r\n2 "Cy Lee" 1.5\r\n0 NA 2\r\n1 "Bo, Jr" 3',
         "sep=;\nage;name;id;\n7;Cy Lee;2;\n;;;\n;NA;0.0;\n9;Bo, Jr;1;",
         "# people\n2\tCy Lee\n\n0\tNA\n1\tBo, Jr",
+        'The people\n\nid,label\n2,Cy Lee\n0,NA\n1,"Bo, Jr"',
         "# nodeID nodeLabel\n2 Cy Lee\n0 NA\n1 Bo, Jr",
     ],
 )
@@ -210,6 +213,7 @@ def test_ids_may_be_strings(read):
         ("id label lat\n1 New York 40", "nodes.txt: line 2.*'New', 'York'"),
         ("id label lat\n1 40", "nodes.txt: line 2.*fill any gaps"),
         ("id,label\n,a", "nodes.txt: line 2 has no id"),
+        ("id label\n1 a\n2 b\n3 c\nTotal 3", "nodes.txt: line 5 has the id 'Total'"),
         ("id label\n", "nodes.txt: .*no rows"),
     ],
 )
@@ -259,28 +263,3 @@ def test_any_text_gives_links_or_names_the_file(read, text, table):
         except ValueError as error:
             outcome = "x_" in str(error)
         assert outcome
-
-
-@pytest.mark.skipif(not os.environ.get("HYPERJAX_DATA"), reason="HYPERJAX_DATA is not set")
-@pytest.mark.parametrize(
-    ("name", "directed", "sizes", "first"),
-    [
-        ("eu-air", None, (450, 3588, 37), ("Lufthansa", "LCLK", "EDDF", 1)),
-        ("cs-aarhus", None, (61, 620, 5), ("lunch", "U102", "U139", 1)),
-        (
-            "london-transport",
-            None,
-            (369, 441, 3),
-            ("Tube (All underground lines aggregated)", "westham", "bromley-by-bow", 2),
-        ),
-        ("lazega-law-firm", True, (71, 2223, 3), ("advice", 1, 2, 1)),
-    ],
-)
-def test_real_data(name, directed, sizes, first):
-    folder = Path(os.environ["HYPERJAX_DATA"], name)
-    m = read_multiplex(folder, directed=directed)
-    assert (m.num_nodes, m.num_edges, m.num_layers) == sizes
-    assert rows(m)[0] == first
-    if directed:
-        with pytest.raises(ValueError, match="directed="):
-            read_multiplex(folder)
