@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import hyperjax as hj
 from hyperjax.clustering import Clustering, Groups, LouvainClustering, Marginals
 from hyperjax.networks._names import distinct_names
-from tests.plot.results import REPORT, centrality, fit
+from tests.plot.results import REPORT, centrality, eigenpairs, fit
 
 NAMES = ["<script>alert(1)</script>", "$c^$", r"\(x\)", "a & b", "plain"]
 H = hj.Hypergraph.from_edges([NAMES[:3], NAMES[3:], NAMES[2:4]])
@@ -95,6 +95,14 @@ def test_groups_go_by_their_names():
     assert [row[:2] for row in groups[1:]] == [["$a$", "3"], ["<i>", "2"]]
     assert [row[:2] for row in signal[1:]] == [["3", "attracts"], ["2", "repels"]]
     assert "$a$: 3; <i>: 2" in repr(result)
+
+
+def test_eigenpairs_list_their_slots():
+    result = eigenpairs([3, 1 + 2j], [1e-7, 0.5])
+    (table,), _ = page(result)
+    assert table[1:] == [["3", "1.0e-07", "True"], ["1+2j", "5.0e-01", "False"]]
+    assert repr(result).endswith("3, residual 1.0e-07\n  1+2j, residual 5.0e-01, not converged")
+    assert jax.tree.map(lambda leaf: np.stack([leaf, leaf]), result)._repr_html_() is None
 
 
 def test_a_fit_lists_its_parameters():

@@ -72,11 +72,13 @@ class Names(Sequence[Any]):
         return dict(zip(self, range(len(self)), strict=True))
 
     def to_index(self, kind: str) -> "pd.Index":
+        """As a pandas Index, named `kind`."""
         import pandas as pd
 
         return pd.Index(np.asarray(self), name=kind, tupleize_cols=False)
 
     def position(self, name: Any, kind: str) -> int:
+        """That of one name. `kind`, such as "node", is what an error calls it."""
         if not isinstance(name, Hashable) and getattr(name, "shape", None) == ():
             name = name.item()
         if not isinstance(name, Hashable):

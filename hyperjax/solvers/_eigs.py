@@ -9,6 +9,7 @@ import numpy as np
 from jaxtyping import Array, ArrayLike, Float, Inexact
 
 from hyperjax._arrays import concrete, default_float, is_traced, parameter, placed, scalar
+from hyperjax._html import ROWS, Summarised, Summary, Table
 from hyperjax._seeds import seed_words
 from hyperjax.solvers._iteration import Report
 from hyperjax.solvers._krylov import LONG, KrylovSchur
@@ -27,7 +28,7 @@ _WHOLE = 64  # up to this size the basis spans the whole space, and so can miss 
 
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True, eq=False, repr=False)
-class Eigenpairs(Outcome):
+class Eigenpairs(Outcome, Summarised):
     """k slots, each with an eigenvalue and its vector. It is a pytree.
 
     Attributes:
@@ -53,17 +54,19 @@ class Eigenpairs(Outcome):
         residuals, allowed = self.checks if is_traced(self.checks) else map(np.asarray, self.checks)
         return residuals <= allowed
 
-    def __repr__(self) -> str:
+    def _summary(self) -> Summary:
         values = concrete(self.values)
         if values is None or values.ndim != 1 or is_traced(self.checks):
-            return "Eigenpairs (traced or batched)"
-        lines = [f"Eigenpairs after {self.steps:,} products ({self.status.name})"]
-        for value, residual, converged in zip(
-            values, np.asarray(self.residuals), self.converged, strict=True
-        ):
-            text = f"{value if value.imag else value.real:.6g}, residual {residual:.1e}"
-            lines.append(text + ("" if converged else ", not converged"))
-        return "\n  ".join(lines)
+            return Summary("Eigenpairs (traced or batched)")
+        rows = [
+            (f"{value if value.imag else value.real:.6g}", f"{gap:.1e}", bool(ok))
+            for value, gap, ok in zip(
+                values, np.asarray(self.residuals), self.converged, strict=True
+            )
+        ]
+        text = "\n  ".join(f"{a}, residual {b}{', not converged' * (not ok)}" for a, b, ok in rows)
+        table = Table(["eigenvalue", "residual", "converged"], rows[:ROWS], len(rows), text)
+        return Summary(f"Eigenpairs after {self.steps:,} products ({self.status.name})", [table])
 
 
 def eigs(
