@@ -33,6 +33,11 @@ def refuse_tracers(tree: Any) -> None:
         )
 
 
+def require_host(action: str, *trees: Any) -> None:
+    if is_traced(trees):
+        raise TypeError(f"{action} runs on the host, so call it outside jit, grad and vmap")
+
+
 def concrete(value: Any) -> np.ndarray | None:
     """The value on the host. Plain `grad` knows it; under `jit` or `vmap` this gives None."""
     if is_traced(value) and is_traced(value := lax.stop_gradient(value)):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from hyperjax._arrays import is_traced
+from hyperjax._arrays import require_host
 from hyperjax.blockmodel._model import Blockmodel
 from hyperjax.blockmodel._numbers import stored
 from hyperjax.blockmodel._pairwise import pairwise
@@ -114,8 +114,7 @@ def in_symmetric_form(shares: np.ndarray) -> np.ndarray:
 def _observe(h: Hypergraph, labels: Any) -> tuple[np.ndarray, tuple[int, ...], np.ndarray]:
     """The nodes' groups, the sizes, and P_k."""
     Hypergraph._require(h)
-    if is_traced(h) or (hasattr(labels, "shape") and is_traced(labels)):
-        raise TypeError("estimates are made on the host, so call this outside jit, grad and vmap")
+    require_host("estimating", h, labels if hasattr(labels, "shape") else None)
     names, codes = encode(_in_node_order(h, labels), "group")
     if len(codes) != h.num_nodes:
         raise ValueError(f"expected {h.num_nodes:,} labels, one a node, but got {len(codes):,}")

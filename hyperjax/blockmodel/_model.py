@@ -9,7 +9,7 @@ import jax
 import numpy as np
 from jaxtyping import Array, Float, Int
 
-from hyperjax._arrays import concrete, is_traced
+from hyperjax._arrays import concrete, require_host
 from hyperjax._seeds import generator
 from hyperjax.blockmodel._affinity import Affinity
 from hyperjax.blockmodel._detectability import Branching, Spectrum
@@ -113,8 +113,7 @@ class Blockmodel(eqx.Module):
         size k, smallest first, and an edge's members are distinct. It runs on the host, in time
         linear in the incidences.
         """
-        if is_traced(self, num_nodes, seed):
-            raise TypeError("sampling runs on the host, so call it outside jit, grad and vmap")
+        require_host("sampling", self, num_nodes, seed)
         _, degrees, q = working(self.degrees.stacked, self.proportions)
         return sample(
             generator(seed),
@@ -182,6 +181,13 @@ class Blockmodel(eqx.Module):
         if self.theta is not None:
             parts.append("degree-corrected")
         return f"Blockmodel({', '.join(parts)})"
+
+    @classmethod
+    def _require(cls, given: Any) -> None:
+        if not isinstance(given, cls):
+            raise TypeError(
+                f"expected a Blockmodel, such as hj.blockmodel.planted gives, but got {given!r:.80}"
+            )
 
     @_precisely
     def _kernels(self) -> tuple[Any, Any]:

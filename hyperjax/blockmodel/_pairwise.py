@@ -71,7 +71,7 @@ class Pairwise(Affinity):
 
     def check(self, sizes: tuple[int, ...], q: np.ndarray) -> None:
         for size, kernel in zip(sizes, self._kernels(sizes, q), strict=True):
-            counts = _compositions(size, q)
+            counts = _likely_compositions(size, q)
             values = 1 + ((counts @ kernel - kernel.diagonal()) * counts).sum(1) / 2
             if (least := values.min()) < -rounding() * values.max():
                 raise ValueError(
@@ -100,12 +100,16 @@ class Pairwise(Affinity):
         return kernels - (kernels * q[:, None]).sum(1, keepdims=True)
 
 
-def _compositions(size: int, q: np.ndarray) -> np.ndarray:
-    """Ways to split an edge among the groups: all, or of too many, the pure and the likely."""
-    groups = len(q)
+def compositions(size: int, groups: int) -> np.ndarray:
+    """Every way to split an edge among the groups, as a row of counts."""
     places = size + groups - 1
-    if comb(places, size) > _MOST_CHECKED:
-        likely = np.random.default_rng(0).multinomial(size, q, _MOST_CHECKED)
-        return np.concatenate([size * np.eye(groups, dtype=int), likely])
     bars = np.array(list(combinations(range(places), groups - 1)), int)
     return np.diff(bars, prepend=-1, append=places) - 1
+
+
+def _likely_compositions(size: int, q: np.ndarray) -> np.ndarray:
+    """All of them; or of too many, the pure and the likely."""
+    if comb(size + len(q) - 1, size) <= _MOST_CHECKED:
+        return compositions(size, len(q))
+    likely = np.random.default_rng(0).multinomial(size, q, _MOST_CHECKED)
+    return np.concatenate([size * np.eye(len(q), dtype=int), likely])

@@ -6,12 +6,12 @@ from typing import Any
 
 import equinox as eqx
 import jax
-import jax.numpy as jnp
 import numpy as np
 from jaxtyping import ArrayLike
 
 from hyperjax._arrays import default_float, placed, scalar
 from hyperjax.blockmodel import Blockmodel
+from hyperjax.blockmodel._free import FreeModel
 from hyperjax.clustering._expectation import STEPS, Expectation
 from hyperjax.clustering._marginals import Marginals
 from hyperjax.clustering._propagation import MAX_SWEEPS, belief_propagation, diagnose
@@ -99,20 +99,11 @@ def _learned(h: Hypergraph, model: Blockmodel, sweep: Sweep) -> Blockmodel:
 
 
 def _by_gradient(h: Hypergraph, first: Marginals, throw: bool, options: dict) -> Marginals:
-    """Arrays that are positive stay so, since their logarithms are fitted."""
-    numbers, rest = eqx.partition(first.model.affinity, eqx.is_inexact_array)
-    positive = jax.tree.map(lambda leaf: bool(np.all(np.asarray(leaf) > 0)), numbers)
-
-    def model_at(free: Any) -> Blockmodel:
-        numbers = jax.tree.map(lambda a, logs: jnp.exp(a) if logs else a, free, positive)
-        return eqx.tree_at(lambda m: m.affinity, first.model, eqx.combine(numbers, rest))
-
-    def loss(free: Any, last: Marginals) -> tuple[Any, Marginals]:
-        result = belief_propagation(h, model_at(free), init=last, **options)
+    def loss(free: FreeModel, last: Marginals) -> tuple[Any, Marginals]:
+        result = belief_propagation(h, free.value, init=last, **options)
         return result.free_energy / h.num_edges, result
 
-    free = jax.tree.map(lambda a, logs: np.log(a) if logs else a, numbers, positive)
-    return fit(loss, free, state=first, tol=1e-3, throw=throw).state
+    return fit(loss, FreeModel(first.model), state=first, tol=1e-3, throw=throw).state
 
 
 def _only(node: Any, sizes: tuple[int, ...]) -> Any:

@@ -23,10 +23,7 @@ from hyperjax.nonbacktracking._kinds import Kinds
 
 def sweep_for(h: Hypergraph, model: Blockmodel, known: Mapping[Any, int] | None) -> Sweep:
     kinds = Kinds.by_size(h)
-    if not isinstance(model, Blockmodel):
-        raise TypeError(
-            f"expected a Blockmodel, such as hj.blockmodel.planted gives, but got {model!r:.80}"
-        )
+    Blockmodel._require(model)
     if missing := {*kinds.sizes.tolist()} - {*model.sizes}:
         raise ValueError(
             f"the model has no size {min(missing)}: add it, or drop those edges with with_sizes"

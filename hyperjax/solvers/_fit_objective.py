@@ -12,6 +12,7 @@ from jax import lax
 from jaxtyping import PyTree
 
 from hyperjax._arrays import default_float, is_traced
+from hyperjax.solvers._fit_fixed import is_fixed
 from hyperjax.solvers._staging import Staged, stage
 
 
@@ -42,7 +43,7 @@ class Objective:
     """The loss of the floats in `params`, laid end to end in float64."""
 
     def __init__(self, loss: Callable[..., Any], params: PyTree, data: tuple, state: PyTree):
-        fitted, self._fixed = eqx.partition(params, _is_fitted)
+        fitted, self._fixed = eqx.partition(params, _is_fitted, is_leaf=is_fixed)
         leaves = [*map(_on_host, jax.tree.leaves(fitted))]
         if not any(leaf.size for leaf in leaves):
             raise ValueError("params has no floats to fit: write 1.0, not 1, or use a float array")

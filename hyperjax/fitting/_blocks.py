@@ -1,0 +1,128 @@
+"""A blockmodel's C_k, fitted by gradient through belief propagation."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import replace
+from typing import Any, Literal
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array
+
+from hyperjax._seeds import generator
+from hyperjax.blockmodel import Blockmodel
+from hyperjax.blockmodel._free import FreeModel
+from hyperjax.clustering import Marginals, belief_propagation, cluster
+from hyperjax.clustering._candidates import families
+from hyperjax.clustering._learning import fitted_to
+from hyperjax.clustering._result import require_host
+from hyperjax.fitting._estimates import Estimates, Job, prior
+from hyperjax.fitting._losses import label_loss
+from hyperjax.networks import Hypergraph
+
+_SPREAD = 3.0  # of the prior, around the start
+_SWEEPS = 1000  # a trial that is too strong for the data never settles, and is taken back
+_OPENING = 5  # closed-form steps, from the clustering to a first model
+
+
+def fit_blocks(
+    h: Hypergraph,
+    known: Mapping[Any, int] | None = None,
+    *,
+    num_groups: int | None = None,
+    start: Blockmodel | None = None,
+    by: Literal["likelihood", "prediction"] = "likelihood",
+    seed: Any = 0,
+    **options: Any,
+) -> Estimates:
+    """Fit a blockmodel, from a few labels or from none.
+
+    `params` is the `Blockmodel`, so `params.blocks()` gives the C_k, and `result` has the nodes'
+    probabilities. The estimates are each size's λ_k, the trace of C_k over ℓ − 1, and C_k itself.
+
+    Args:
+        h: An edge of weight w counts as w independent copies. If repeats are not that, pass
+            `h.merge_duplicates("one")`.
+        known: The groups, from 0, of some nodes, by name.
+        num_groups: As for `cluster`.
+        start: The family, θ, the proportions and the starting point. By default `cluster` chooses
+            those, and the proportions are fitted too.
+        by: "likelihood" maximises that of the edges and the labels together. "prediction" shows
+            belief propagation half of the labels, and maximises the chance that it gives to the
+            others. That is less precise, but does not need the model to be true.
+        seed: An integer or a JAX key.
+        options: Those of `fit`.
+    """
+    require_host(h, start)
+    if by not in ("likelihood", "prediction"):
+        raise ValueError(f"by must be 'likelihood' or 'prediction', but is {by!r}")
+    chosen, init = start is None, None
+    if start is None:
+        start, init = _start(h, known, num_groups, seed)
+    free = FreeModel(start, proportions=chosen)
+    if num_groups not in (None, start.num_groups):
+        raise ValueError(f"num_groups is {num_groups}, but start has {start.num_groups} groups")
+    shown, hidden = (known, None) if by == "likelihood" else _halves(h, known, seed)
+
+    def objective(free: FreeModel, last: Marginals, centre: FreeModel, hidden: Any) -> tuple:
+        result = belief_propagation(h, free.value, known=shown, init=last, max_iter=_SWEEPS)
+        moved = jax.tree.map(jnp.subtract, free.coordinates, centre.coordinates)
+        misfit = result.free_energy if hidden is None else hidden(result)
+        return misfit + prior(moved, _SPREAD), result
+
+    first = belief_propagation(h, _value(free), known=shown, init=init, seed=seed)
+    job = Job(objective, lambda free: free.value, _reported, _names(start), True)
+    found = job.run(free, first, (free, hidden), **{"tol": 1e-4, **options})
+    if found.converged and not found.result.detected:
+        raise ValueError(
+            "belief propagation sees no groups with the model that the fit reached, and there the "
+            "edges say nothing of the C_k: start from a stronger model, or leave out start="
+        )
+    if hidden is None:
+        return found
+    return replace(found, result=belief_propagation(h, found.params, known=known, init=found.state))
+
+
+_value = eqx.filter_jit(lambda free: free.value)
+
+
+def _start(h: Hypergraph, known: Any, num_groups: int | None, seed: Any) -> tuple[Blockmodel, Any]:
+    """A model of the family that `cluster` chooses, and the nodes' probabilities."""
+    found = cluster(h, num_groups, known, seed)
+    groups = found.probabilities.shape[1]
+    if groups < 2:
+        raise ValueError(
+            "no groups stand out from chance, so the edges say nothing of the C_k: give some "
+            "labels with known=, or a model with start="
+        )
+    if sorted(found.group_names, key=str) != sorted(range(groups), key=str):
+        raise ValueError(
+            f"known groups are whole numbers from 0 to {groups - 1}, but these are "
+            f"{found.group_names}: number them, or pass num_groups="
+        )
+    beliefs = found.probabilities[:, np.argsort(found.group_names)]
+    models = [model for model, _ in families(h, beliefs)]
+    alike = (model for model in models if type(model.affinity) is type(found.model.affinity))
+    return fitted_to(h, next(alike, models[0]), known, beliefs, _OPENING), beliefs
+
+
+def _halves(h: Hypergraph, known: Any, seed: Any) -> tuple[dict[Any, int], Any]:
+    """Half of each group's labels, and a loss on the other half."""
+    if known is None or len(known) < 2:
+        raise ValueError("by='prediction' needs known labels to predict")
+    pairs = list(known.items())
+    pairs = sorted((pairs[k] for k in generator(seed).permutation(len(pairs))), key=lambda p: p[1])
+    return dict(pairs[::2]), label_loss(h, dict(pairs[1::2]))
+
+
+def _reported(free: FreeModel) -> Array:
+    blocks = free.value.blocks().stacked
+    couplings = jnp.trace(blocks, axis1=1, axis2=2) / (blocks.shape[1] - 1)
+    return jnp.concatenate([couplings, blocks.ravel()])
+
+
+def _names(model: Blockmodel) -> list[Hashable]:
+    entries = list(np.ndindex(model.num_groups, model.num_groups))
+    blocks = (f"C_{k}[{s}, {t}]" for k in model.sizes for s, t in entries)
+    return [*(f"λ_{k}" for k in model.sizes), *blocks]

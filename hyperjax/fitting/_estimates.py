@@ -1,0 +1,117 @@
+"""What the one-call fits share: a weak prior, warm starts, and a table of estimates."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, PyTree
+
+from hyperjax._html import ROWS, Summary, Table, ending
+from hyperjax.fitting._errors import standard_errors
+from hyperjax.solvers import Fit, fit
+from hyperjax.solvers._fit_fixed import is_fixed
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Estimates(Fit):
+    """A `Fit` whose `params` are ready to use, with the `result` that they give.
+
+    Attributes:
+        result: The `Centrality`, or the `Marginals`, at the fitted parameters.
+    """
+
+    result: Any
+    _values: dict[Hashable, float]
+    _errors: Callable[[], np.ndarray] | None
+
+    @property
+    def estimates(self) -> "pd.Series":
+        """The numbers that the data can identify, by name."""
+        return self._series(list(self._values.values()), "estimate")
+
+    @cached_property
+    def standard_errors(self) -> "pd.Series":
+        """Of the `estimates`, from the Hessian. The loss must be a likelihood."""
+        if self._errors is None or not self.converged:
+            raise ValueError(
+                "standard errors need a fit that converged, and a loss that is a likelihood, "
+                "which score_loss is not"
+            )
+        return self._series(self._errors(), "standard error")
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Each identifiable `estimate`, and its `standard error` if it has one."""
+        frame = self.estimates.to_frame()
+        if self._errors is not None and self.converged:
+            frame["standard error"] = self.standard_errors.to_numpy()
+        return frame
+
+    def __repr__(self) -> str:
+        return super(Fit, self).__repr__()
+
+    def _summary(self) -> Summary:
+        rows = [(name, f"{value:.4g}") for name, value in list(self._values.items())[:ROWS]]
+        text = ", ".join(f"{name} = {value}" for name, value in rows)
+        table = Table(["parameter", "estimate"], rows, len(self._values), text)
+        title = f"Estimates, at a loss of {self.loss:.6g} from {self.losses[0]:.6g}"
+        more = table._replace(text=f"{text}, ...") if table.total > ROWS else table
+        return Summary(title, [more], [ending(self, "step")])
+
+    def _series(self, values: Any, name: str) -> "pd.Series":
+        import pandas as pd
+
+        index = pd.Index(list(self._values), name="parameter", tupleize_cols=False)
+        return pd.Series(np.asarray(values, float), index, name=name)
+
+
+@dataclass(frozen=True)
+class Job:
+    """One kind of fit.
+
+    Attributes:
+        loss: As `fit` calls it with a state, which is the solve's result.
+        params: From the free parameters, those that the user gets.
+        reported: From those, one vector of the numbers that the data can identify.
+        names: Of those numbers.
+    """
+
+    loss: Callable[..., tuple[Array, Any]]
+    params: Callable[[PyTree], Any]
+    reported: Callable[[PyTree], Array]
+    names: list[Hashable]
+    likelihood: bool
+
+    def run(self, free: PyTree, state: Any, data: tuple, **options: Any) -> Estimates:
+        found = fit(self.loss, free, *data, state=state, **options)
+
+        def errors() -> np.ndarray:
+            return standard_errors(
+                self.loss, found.params, *data, state=found.state, of=self.reported
+            )
+
+        params, values = eqx.filter_jit(lambda free: (self.params(free), self.reported(free)))(
+            found.params
+        )
+        return Estimates(
+            **{**vars(found), "params": params},
+            result=found.state,
+            _values=dict(zip(self.names, values.tolist(), strict=True)),
+            _errors=errors if self.likelihood else None,
+        )
+
+
+def prior(free: PyTree, spread: float) -> Array:
+    """Minus the logarithm of a normal density around 0, on each free coordinate.
+
+    Without it, data that a model explains perfectly, or says nothing about, has no finite optimum.
+    """
+    leaves = jax.tree.leaves(free, is_leaf=is_fixed)
+    return sum(jnp.sum(jnp.square(leaf / spread)) for leaf in leaves if not is_fixed(leaf)) / 2  # type: ignore[return-value]

@@ -1,0 +1,236 @@
+"""How far a result is from what is known: scores, a ranking, comparisons or labels."""
+
+from abc import abstractmethod
+from collections.abc import Hashable, Iterable, Mapping, Set
+from numbers import Integral
+from typing import Any, ClassVar
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+from jaxtyping import Array, ArrayLike, Float, Int
+
+from hyperjax._arrays import to_device
+from hyperjax.blockmodel._numbers import nonnegative, real, stored
+from hyperjax.centrality._result import Of
+from hyperjax.fitting._named import distinct_positions, names_of, split_items
+from hyperjax.networks import Hypergraph, Multiplex, Names
+from hyperjax.networks._names import distinct_names
+
+# Of the mean score. A solve's tolerance says nothing of scores below this, and 0 has no logarithm.
+_FLOOR = 1e-6
+
+
+class Loss(eqx.Module):
+    """A function of a result, or of its array, that is least where it agrees with some data."""
+
+    names: Names = eqx.field(static=True)
+    of: Of = eqx.field(static=True)
+    positions: Int[Array, "..."]
+
+    likelihood: ClassVar[bool] = True
+    """Whether it is minus a log-likelihood, so that its Hessian gives standard errors."""
+
+    @abstractmethod
+    def __call__(self, result: Any) -> Float[Array, ""]:
+        """The loss."""
+
+    def _values(self, result: Any, field: str, rank: int) -> Array:
+        if hasattr(result, "node_names"):
+            if getattr(result, field, None) is None:
+                raise TypeError(f"this loss needs a result with {field}, but got {result!r:.80}")
+            if names_of(result, self.of) != self.names:
+                raise ValueError(f"this loss was made for other {self.of}, or another order")
+            result = getattr(result, field)
+        if jnp.ndim(result := jnp.asarray(result)) != rank or len(result) != len(self.names):
+            raise ValueError(
+                f"expected a result, or {'a row' if rank > 1 else 'a score'} for each of the "
+                f"{len(self.names):,} {self.of}, but got shape {result.shape}"
+            )
+        return result
+
+    def _scores(self, result: Any) -> Array:
+        scores = self._values(result, self.of, 1)
+        return scores / jnp.mean(scores) + _FLOOR
+
+    def _deviation(self, result: Any) -> Array:
+        """The standard deviation of the log-scores that the data speaks of, kept above 0.1."""
+        return jnp.sqrt(jnp.var(jnp.log(self._scores(result)[self.positions])) + 0.01)
+
+
+class _Scores(Loss):
+    targets: Float[Array, " given"]  # with a mean of 1
+
+    likelihood = False
+
+    def __call__(self, result: Any) -> Array:
+        scores = self._values(result, self.of, 1)[self.positions]
+        scores, targets = scores / jnp.mean(scores) + _FLOOR, self.targets + _FLOOR
+        # Σ (scores − targets) is 0. With it each term is of second order, so none cancel.
+        logs = jnp.log(scores / targets)
+        return jnp.mean(targets * (jnp.expm1(logs) - logs))
+
+
+class _Ranking(Loss):
+    first_tied: Int[Array, " given"]
+    unlisted: Int[Array, " others"]
+
+    def __call__(self, result: Any, sharpness: ArrayLike = 1.0) -> Array:
+        utilities = sharpness * jnp.log(self._scores(result))
+        listed = utilities[self.positions]
+        rivals = lax.cumlogsumexp(listed, reverse=True)[self.first_tied]
+        if len(self.unlisted):
+            rivals = jnp.logaddexp(rivals, jax.nn.logsumexp(utilities[self.unlisted]))
+        return jnp.sum(rivals - listed)
+
+
+class _Comparisons(Loss):
+    def __call__(self, result: Any, sharpness: ArrayLike = 1.0) -> Array:
+        winners, losers = self._scores(result)[self.positions]
+        return jnp.sum(jax.nn.softplus(sharpness * jnp.log(losers / winners)))
+
+
+class _Labels(Loss):
+    columns: Int[Array, " given"]
+    num_groups: int = eqx.field(static=True)
+
+    def __call__(self, result: Any) -> Array:
+        chances = self._values(result, "probabilities", 2)
+        if chances.shape[1] < self.num_groups:
+            raise ValueError(
+                f"the labels need {self.num_groups} groups, but the result has {chances.shape[1]}"
+            )
+        return -jnp.sum(jnp.log(chances[self.positions, self.columns] + _FLOOR**2))
+
+
+def score_loss(
+    network: Hypergraph | Multiplex, scores: Mapping[Any, float] | ArrayLike, of: Of = "nodes"
+) -> Loss:
+    """The Kullback–Leibler divergence Σ t log(t / x), of given scores t from a result's x.
+
+    Both are scaled to sum to 1 over the names that are given, so counts will do.
+
+    Args:
+        network: It gives the names.
+        scores: Nonnegative numbers: a mapping or a Series by name, an array with all, or a result.
+        of: What is scored.
+
+    >>> import hyperjax as hj
+    >>> h = hj.Hypergraph.from_edges([["a", "b"], ["b", "c"]])
+    >>> print(f"{hj.fitting.score_loss(h, {'a': 10, 'b': 20})([0.25, 0.5, 0.25]):.3f}")
+    0.000
+    """
+    names = names_of(network, of)
+    given: Any = scores.to_frame(of)["score"] if hasattr(scores, "node_names") else scores  # type: ignore[union-attr]
+    if hasattr(given, "items"):
+        positions, given = split_items(names, of, given, "scores")
+    else:
+        positions = np.arange(len(names), dtype=np.int32)
+    values = nonnegative(real(given, "scores"), "scores")
+    if values.shape != positions.shape:
+        raise ValueError(
+            f"expected a score for each of the {len(names):,} {of}, or a mapping from some of "
+            f"their names, but got shape {values.shape}"
+        )
+    if len(values) < 2 or not values.any():
+        raise ValueError("scores needs at least two numbers, and not all 0: only ratios count")
+    return _Scores(names, of, to_device(positions), stored(values / values.mean()))
+
+
+def ranking_loss(
+    network: Hypergraph | Multiplex, names: Iterable[Any], of: Of = "nodes", *, top: bool = False
+) -> Loss:
+    """Minus the Plackett–Luce log-likelihood of a ranking.
+
+    Each place goes to one of those left, with chance in proportion to its score to the power
+    `sharpness`. Call it as `loss(result, sharpness=1.0)`.
+
+    Args:
+        network: It gives the names.
+        names: Some or all of them, the best first. A list or a set among them is a tie.
+        of: What is ranked.
+        top: If true, all that are not listed come after those that are.
+
+    >>> import hyperjax as hj
+    >>> h = hj.Hypergraph.from_edges([["a", "b"], ["b", "c"]])
+    >>> print(f"{hj.fitting.ranking_loss(h, ['b'], top=True)([0.25, 0.5, 0.25]):.3f}")  # log 2
+    0.693
+    """
+    known = names_of(network, of)
+    valued = hasattr(names, "iloc") and (names.ndim > 1 or names.dtype.kind == "f")  # type: ignore[attr-defined]
+    if valued or isinstance(names, str | Set | Mapping):
+        raise TypeError(
+            "a ranking is a list of names, the best first: of a sorted Series pass its index, "
+            "and for scores use score_loss"
+        )
+    places = [
+        list(each) if isinstance(each, list | Set) and each not in known else [each]
+        for each in (names.tolist() if hasattr(names, "tolist") else names)
+    ]
+    positions = distinct_positions(
+        known, of, [name for place in places for name in place], "the ranking"
+    )
+    unlisted = np.setdiff1d(np.arange(len(known) * top, dtype=np.int32), positions)
+    lengths = [len(place) for place in places if place]
+    if len(lengths) + (len(unlisted) > 0) < 2:
+        raise ValueError("a ranking needs at least two places, or one with top=True")
+    first_tied = np.repeat(np.cumsum(lengths) - lengths, lengths).astype(np.int32)
+    return _Ranking(known, of, *map(to_device, (positions, first_tied, unlisted)))
+
+
+def comparison_loss(
+    network: Hypergraph | Multiplex, pairs: Iterable[Iterable[Hashable]], of: Of = "nodes"
+) -> Loss:
+    """Minus the Bradley–Terry log-likelihood of (winner, loser) pairs of names.
+
+    i beats j with odds (x_i / x_j) to the power `sharpness`. Call it as
+    `loss(result, sharpness=1.0)`. Pairs may repeat or disagree, and may be a table's two columns.
+
+    >>> import hyperjax as hj
+    >>> h = hj.Hypergraph.from_edges([["a", "b"], ["b", "c"]])
+    >>> print(f"{hj.fitting.comparison_loss(h, [('b', 'a')])([0.25, 0.5, 0.25]):.3f}")  # log 3/2
+    0.405
+    """
+    names, positions = names_of(network, of), []
+    for pair in np.asarray(pairs, object).tolist() if hasattr(pairs, "shape") else pairs:
+        if isinstance(pair, str | Set) or not np.iterable(pair) or len(both := list(pair)) != 2:
+            raise ValueError(f"each comparison is a (winner, loser) pair, but one is {pair!r}")
+        positions.append([names.position(name, of[:-1]) for name in both])
+        if positions[-1][0] == positions[-1][1]:
+            raise ValueError(f"{both[0]!r} is compared with itself")
+    if not positions:
+        raise ValueError("there are no comparisons")
+    return _Comparisons(names, of, to_device(np.array(positions, np.int32).T))
+
+
+def label_loss(
+    network: Hypergraph, labels: Mapping[Any, Any], groups: Iterable[Hashable] | None = None
+) -> Loss:
+    """Minus the log-probability that a result gives to these nodes' labels.
+
+    Leave them out of belief propagation's `known`, or it will only repeat them.
+
+    Args:
+        network: It gives the names.
+        labels: A mapping or a Series, by node name.
+        groups: The label of each column of the probabilities. By default they are 0, 1, ...
+
+    >>> import hyperjax as hj
+    >>> loss = hj.fitting.label_loss(hj.Hypergraph.from_edges([[0, 1]]), {1: "x"}, ["x", "y"])
+    >>> print(f"{loss([[0.9, 0.1], [0.5, 0.5]]):.3f}")
+    0.693
+    """
+    if not hasattr(labels, "items"):
+        raise TypeError("labels must map nodes' names to their groups, as in {'a': 0, 'b': 1}")
+    names = names_of(network, "nodes")
+    positions, given = split_items(names, "nodes", labels, "labels")
+    if groups is not None:
+        columns = distinct_names(groups, "group")
+        given = [columns.position(label, "group") for label in given]
+    for label in given:
+        if not (isinstance(label, Integral) and label >= 0):  # type: ignore[operator]
+            raise ValueError(f"the label {label!r} is not a group's number: list them in groups=")
+    numbers = to_device(np.array(given, np.int32))
+    return _Labels(names, "nodes", to_device(positions), numbers, int(max(given)) + 1)
