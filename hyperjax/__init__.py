@@ -15,11 +15,12 @@ from hyperjax import (
 )
 from hyperjax.centrality import compare
 from hyperjax.clustering import cluster
-from hyperjax.io import read_hypergraph, read_multiplex
+from hyperjax.fitting import sensitivity
+from hyperjax.io import load, read_hypergraph, read_multiplex, save, write_hif
 from hyperjax.networks import Hypergraph, Multiplex, sunflower
 from hyperjax.solvers import ConvergenceError, Status, fit
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "ConvergenceError",
@@ -35,12 +36,16 @@ __all__ = [
     "fit",
     "fitting",
     "io",
+    "load",
     "networks",
     "nonbacktracking",
     "plot",
     "projection",
     "read_hypergraph",
     "read_multiplex",
+    "save",
+    "sensitivity",
     "solvers",
     "sunflower",
+    "write_hif",
 ]
