@@ -1,6 +1,7 @@
 """A hypergraph as HIF and other libraries hold it: lists of names, with dicts of attributes."""
 
 import numbers
+import re
 import reprlib
 import warnings
 from collections.abc import Mapping
@@ -21,6 +22,7 @@ Row = dict[Any, Any]
 # The attributes that stand for weights where there is no other place for them. A node's "weight"
 # is as likely to be in kilograms, and XGI and NetworkX compute nothing with it.
 WEIGHT = {"edge": "weight", "node": "node_weight"}
+_DIGIT = re.compile("[0-9]")
 
 
 @dataclass
@@ -55,8 +57,8 @@ class Listing:
                     self.rows.setdefault(name, {}).setdefault(key, weight)
             return weights
         given = {name: row[key] for name, row in self.rows.items() if row.get(key) is not None}
-        if not any(map(is_number, given.values())):
-            given = {}  # such as "heavy" and "light"
+        if not any(is_number(each) or _DIGIT.search(str(each)) for each in given.values()):
+            given = {}  # such as "heavy"; but "2" is a weight that was written as text
         taken, largest = given | self.weights, float(np.finfo(default_float()).max)
         for name, weight in taken.items():
             if not (is_number(weight) and 0 <= weight <= largest):
@@ -130,11 +132,11 @@ class Records:
             ("direction", self.directions, None, guard_directions, "is directed", "directed"),
             ("weight", self.weights, 1, guard_weights, "weighs its members", "incidence_weights"),
         ]:
-            if values is None or not (distinct := set(values)) - {plain}:
+            if values is None or values.count(plain) == len(values):
                 continue
             extras += [(k, {key: value}) for k, value in enumerate(values) if value is not None]
             k = next(k for k, value in enumerate(values) if value != plain)
-            if guarded and len(distinct) > 1:
+            if guarded and values.count(values[0]) < len(values):
                 place = f"node {brief(self.members[k])} in edge {brief(self.owners[k])}"
                 faults.append(f"{fault} ({place} has the {key} {brief(values[k])})")
                 remedies.append(f"{remedy}=False")

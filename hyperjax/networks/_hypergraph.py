@@ -39,7 +39,7 @@ class Hypergraph(Attributed):
 
     Build one with `from_edges` or `from_incidences`. Arrays over nodes follow `node_names`, and
     arrays over edges follow `edge_names`. A member repeated within an edge counts once, a repeated
-    edge counts each time, and an edge of weight 0 is absent.
+    edge counts each time, and an edge of weight 0, or with no members, is absent.
 
     >>> import hyperjax as hj
     >>> h = hj.Hypergraph.from_edges([["a", "b", "c"], ["c", "d"]], weights=[1, 2])

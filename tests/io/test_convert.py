@@ -117,6 +117,12 @@ def test_matrices_of_every_kind():
         (lambda: from_pandas(ROWS.assign(weight=[1, 2, 3])), ValueError, "node 2 in edge 'x'"),
         (lambda: from_pandas(ROWS.assign(weight=[1, 1, None])), ValueError, "'y' has the weight"),
         (lambda: from_pandas(ROWS.assign(direction=[*"aba"])), ValueError, "directed=False"),
+        (
+            lambda: from_pandas(ROWS.assign(weight=pd.array([1, None, 1], "Int64"))),
+            ValueError,
+            "has the weight nan",
+        ),
+        (lambda: from_pandas(ROWS.assign(direction=[[0], [1], [1]])), ValueError, "directed="),
         (lambda: from_pandas(LINKS), ValueError, "row 1 lists an earlier link.* row 2"),
         (lambda: from_pandas(LINKS.assign(weight=np.nan)), ValueError, "position 0.* nan"),
         (lambda: from_scipy([[1, 2]]), ValueError, "node 0 in edge 1 has the weight 2"),

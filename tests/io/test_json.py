@@ -111,6 +111,7 @@ def test_xgis_own_format():
             hif(edges=[{"edge": k, "attrs": {"weight": w}} for k, w in enumerate([2, "3"])]),
             "edge 1 has the weight '3'",
         ),
+        (XGI | {"edge-data": {"b": {"weight": "2,5"}}}, "edge 'b' has the weight '2,5'"),
         (hif(edges=[{"edge": 0, "weight": w} for w in (1, 2)]), r"edges\[1\] lists edge 0 again"),
         (hif(nodes=[{"node": 0, "attrs": {"a": a}} for a in (1, True)]), "attribute 'a' is True"),
         ({"edge-dict": {"e": "ab"}}, r"edge-dict\['e'\] must be an array"),

@@ -103,6 +103,8 @@ def test_hypernetx_agrees_on_what_it_is_given(hnx, tmp_path):
             assert back.edge_attributes[7] == h.edge_attributes[7]
             assert back.incidence_attributes == h.incidence_attributes
         assert convert.from_hypernetx(theirs).node_names == ["Zoë", "1", 1]
+    with pytest.raises(TypeError, match="tuples"):
+        convert.to_hypernetx(hj.Hypergraph.from_edges({(0, 1): [(1, 2), (3, 4)]}))
 
 
 def test_what_hypernetx_builds(hnx, tmp_path):
@@ -140,6 +142,8 @@ def test_hypergraphxs_other_classes(hgx):
     with pytest.raises(ValueError, match="directed=False"):
         convert.from_hypergraphx(directed)
     assert convert.from_hypergraphx(directed, directed=False).degrees.tolist() == [2, 2, 2]
+    (hollow := hgx.Hypergraph([(1, 2)])).add_empty_edge("none", {"a": 1})
+    assert convert.from_hypergraphx(hollow).edge_attributes[1] == {"a": 1}
     h = convert.from_hypergraphx(hgx.TemporalHypergraph([(1, 2), (1, 2)], [5, 8]))
     assert (h.members(1), h.edge_attributes[1]) == ((1, 2), {"time": 8})
     m = hj.Multiplex.from_edges([(1, 2, "a"), (2, 2, "b")], [2, 3], [9, 2, 1])

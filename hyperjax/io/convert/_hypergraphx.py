@@ -89,6 +89,8 @@ def from_hypergraphx(
     listing = Listing.copied("edge", dict(enumerate(keyed.values())))
     if hypergraph.is_weighted():
         listing.weights = {k: weights[key] for k, key in edges.items()}
+    for row in getattr(hypergraph, "_empty_edges", {}).values():  # it has no way to list these
+        listing.rows[len(listing.rows)] = as_row(row)
     if isinstance(hypergraph, hgx.TemporalHypergraph):
         for k, key in edges.items():
             listing.rows[k]["time"], edges[k] = key

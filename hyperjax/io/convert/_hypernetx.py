@@ -28,6 +28,8 @@ def to_hypernetx(h: Hypergraph) -> Any:
     hnx = library("hypernetx")
     members, owners = incidences_of(h)
     nodes, edges, rows = h.node_names[members], h.edge_names[owners], h.incidence_attributes
+    if len(nodes) and all(isinstance(name, tuple) for name in (*nodes, *edges)):
+        raise TypeError("HyperNetX cannot take tuples as the names of both the nodes and the edges")
     cells = {"edge": objects(edges), "node": objects(nodes), "weight": 1}
     cells[_ATTRIBUTES] = objects([rows.get(pair, {}) for pair in zip(nodes, edges, strict=True)])
     tables = {

@@ -149,7 +149,7 @@ def _records(table: "pd.DataFrame", nodes: Listing, edges: Listing) -> Records:
         if pairs["edge"].is_unique:
             edges.weights = dict(zip(pairs["edge"].tolist(), pairs["weight"].tolist(), strict=True))
         else:
-            records.weights = table["weight"].tolist()
+            records.weights = table["weight"].to_numpy(object, na_value=np.nan).tolist()
     return records
 
 
