@@ -1,6 +1,6 @@
 """Reading files and building their hypergraphs: against XGI, and as the files grow.
 
-python -m benchmarks.reading [rival] [growth] [refusal]
+python -m benchmarks.reading [growth] [rival] [refusal]
 """
 
 import bz2
@@ -93,4 +93,5 @@ def refusal() -> Rows:
 
 
 if __name__ == "__main__":
-    print_tables({"rival": rival, "growth": growth, "refusal": refusal}, sys.argv[1:])
+    # Growth comes first, while this process is small.
+    print_tables({"growth": growth, "rival": rival, "refusal": refusal}, sys.argv[1:])

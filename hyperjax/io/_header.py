@@ -8,6 +8,7 @@ from hyperjax.io._cells import Cells
 from hyperjax.io._layout import Layout, assign_roles, by_position, check_columns, other_columns
 from hyperjax.io._text import MAX_TITLE_LINES, Lines, Style, find_delimiter, is_number, split, tidy
 
+_LONGEST_HEADER = 100_000
 _INDEX = "", "Unnamed: 0"  # the titles of the row numbers that pandas and R add
 
 
@@ -26,6 +27,8 @@ def find_heading(lines: Lines, layout: Layout, style: Style) -> Heading | None:
         return None
     head = lines.head(MAX_TITLE_LINES + 1)
     for k, line in enumerate(head):
+        if len(line.text) > _LONGEST_HEADER:  # a huge edge would be slow to search for titles
+            break
         try:
             delimiter, titles = _split_line(line, layout, style)
         except ValueError:
@@ -86,9 +89,8 @@ def describe(lines: Lines, row: int, width: int, delimiter: str) -> str:
 def _split_line(line: Lines, layout: Layout, style: Style) -> tuple[str, list[str]]:
     """All lines have the same columns, so one decides the delimiter."""
     text = line.text.strip()
-    if text.count(",") == 1 and (
-        len(layout.required) > 2 or re.search(r"[;|\t]| \S+ +\d+,\d", text)
-    ):
+    other_mark = r"[;|\s]" if len(layout.required) > 2 else r"[;|\t]| \S+ +\d+,\d"
+    if text.count(",") == 1 and re.search(other_mark, text):
         text = text.replace(",", ".")  # it is a decimal mark, or part of a name
     delimiter = style.delimiter or find_delimiter(Lines(text, line.start))
     rows = split(replace(line, padding=f"{delimiter} \t"), delimiter)

@@ -11,7 +11,7 @@ from hyperjax.io._edge_list import read_edge_list, read_edges
 from hyperjax.io._integers import integer_or_string, plain_integers
 from hyperjax.io._source import File
 from hyperjax.io._tables import Table
-from hyperjax.io._text import Lines, Style, unquote, whole_lines
+from hyperjax.io._text import MAX_TITLE_LINES, Lines, Style, unquote, whole_lines
 from hyperjax.networks._columns import objects
 from hyperjax.networks._names import Names
 
@@ -78,9 +78,12 @@ def _read_lines(file: File, style: Style) -> tuple[Cells, int | None]:
     """One cell a line; and the first empty line, if there is one above a cell."""
     with file.blamed():
         text = file.text()
+        if "," in text or ";" in text:  # a spreadsheet's empty rows
+            text = re.sub(r"(?m)^[,;]+$", "", text)
         lines = Lines.of(text, style.comments, "lines")
         if _HEADER.fullmatch((first := lines.head(1)[0]).text):
             lines = lines.without(first)
+        _refuse_title(lines)
     if (integers := plain_integers(lines.text, " ")) and integers[1].max() == 1:
         numbers = np.flatnonzero(integers[1]) + lines.start
         cells = Cells.of_integers(integers[0], numbers.item)
@@ -90,6 +93,16 @@ def _read_lines(file: File, style: Style) -> tuple[Cells, int | None]:
     last = numbers.max(initial=0)
     above = text.split("\n")[:last] if last > len(numbers) else []
     return cells, next((k for k, line in enumerate(above, 1) if not line.strip()), None)
+
+
+def _refuse_title(lines: Lines) -> None:
+    """A spreadsheet pads a title, which is narrower than the rows below it, with delimiters."""
+    ends = [line.text.rstrip()[-1] in ",;" for line in lines.head(MAX_TITLE_LINES)]
+    if ends[1:] and ends[0] and not ends[-1]:
+        raise ValueError(
+            f"{lines.shown()} looks like a title, but line i belongs to id i: comment it out; or, "
+            "if it is an entry, put it in double quotes"
+        )
 
 
 def _without_ids(texts: list[str]) -> list[str]:

@@ -92,6 +92,8 @@ def test_simplices_without_names(read):
         ("node-names-x.txt", "a\n\nc\nd\ne\nf", "node-names-x.txt: line 2 is empty"),
         ("node-labels-x.txt", f"1\n1\n{10**12}\n1", "node-labels-x.txt: line 3.*only 2 lines"),
         ("node-labels-x.txt", "1\nNA\n1\n1", "node-labels-x.txt: line 2 has 'NA'"),
+        ("label-names-x.txt", "Teams,\nred,dark\nblue", "label-names-x.txt: line 1.*a title"),
+        ("label-names-x.txt", "Teams,\n,\nred,\nblue,", "label-names-x.txt: line 2 is empty"),
         ("hyperedges-y.txt", "1", "several files.*hyperedges-x.txt, hyperedges-y.txt"),
         ("x-nverts.txt", f"2\n{10**12}", "x-nverts.txt: line 2 has the size 1000000000000"),
         ("x-nverts.txt", "5\n0", "x-nverts.txt: line 2 has the size 0"),

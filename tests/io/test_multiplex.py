@@ -99,6 +99,7 @@ def test_ambiguity_names_the_argument_that_settles_it(read, content, message, op
         ("", "no edges"),
         (",,\n,,", "no edges"),
         ("layer source target\n", "no edges"),
+        ("1,2\n", "line 1.*2 cells"),
         ("1 2\n", "line 1.*2 cells"),
         ("1 2 3 1\n\n1 2 4\n", "line 3.*3 cells"),
         ("1 2 3\n1 2 4 1\n", "line 2.*4 cells"),
