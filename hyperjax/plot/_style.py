@@ -26,7 +26,7 @@ def axes(ax: "Axes | None", size: tuple[float, float] = (5.0, 3.6)) -> "Axes":
     if ax is None:
         if find_spec("matplotlib") is None:
             raise ModuleNotFoundError(
-                'hj.plot needs matplotlib: pip install "hyperjax[plot]"', name="matplotlib"
+                "hj.plot needs matplotlib: pip install matplotlib", name="matplotlib"
             )
         import matplotlib.pyplot as plt
 

@@ -182,8 +182,8 @@ def test_bad_input_gets_its_cause(ax):
             draw(ax=ax)
 
 
-def test_a_missing_matplotlib_names_the_extra(monkeypatch):
+def test_a_missing_matplotlib_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     for draw in [*DRAW.values(), partial(hj.plot.spectrum, [1j])]:
-        with pytest.raises(ModuleNotFoundError, match=r"hyperjax\[plot\]"):
+        with pytest.raises(ModuleNotFoundError, match="pip install matplotlib"):
             draw()
