@@ -23,9 +23,11 @@ def median_times(**calls: Callable[[], object]) -> dict[str, float]:
     return {name: statistics.median(each) for name, each in times.items()}
 
 
-def print_tables(tables: dict[str, Callable[[], Rows]], chosen: list[str]) -> None:
+def print_tables(
+    tables: dict[str, Callable[[], Rows]], chosen: list[str], digits: str = "%.1f"
+) -> None:
     print(f"jax {jax.__version__} on {jax.devices()[0].device_kind}")
     print("A ratio is the alternative's figure over hyperjax's.")
     for title in chosen or tables:
         table = pd.DataFrame.from_dict(dict(tables[title]()), orient="index")
-        print(f"\n{title}\n{table.to_string(float_format='%.1f')}", flush=True)
+        print(f"\n{title}\n{table.to_string(float_format=digits)}", flush=True)

@@ -63,7 +63,7 @@ class FreeModel(eqx.Module):
 
 def _family(model: Blockmodel) -> tuple[Callable[..., Any], Callable[..., Any]]:
     """The ways from an affinity to its coordinates, and back."""
-    families = {
+    families: dict[type, Any] = {
         AllOrNothing: (_from_all_or_nothing, _to_all_or_nothing),
         Mixture: (_from_mixture, _to_mixture),
         Pairwise: (_from_pairwise, _to_pairwise),
@@ -133,9 +133,8 @@ def _to_pairwise(free: Array, like: Pairwise, q: Array) -> Pairwise:
     matrices = matrices.at[:, rows, columns].set(free).at[:, columns, rows].set(free)
     kernels = Pairwise(BySize(q[:, None] * matrices, sizes))._kernels(sizes, q)
     depths = jnp.maximum(_depths(jnp, kernels, sizes), _LEAST)
-    return Pairwise(
-        BySize(q[:, None] * kernels * (jnp.tanh(depths) / depths)[:, None, None], sizes)
-    )
+    kernels *= (jnp.tanh(depths) / depths)[:, None, None]
+    return Pairwise(BySize(q[:, None] * kernels, sizes))
 
 
 def _scales(sizes: tuple[int, ...]) -> np.ndarray:

@@ -57,13 +57,13 @@ def fit_blocks(
     require_host(h, start)
     if by not in ("likelihood", "prediction"):
         raise ValueError(f"by must be 'likelihood' or 'prediction', but is {by!r}")
+    shown, hidden = (known, None) if by == "likelihood" else _halves(h, known, seed)
     chosen, init = start is None, None
     if start is None:
         start, init = _start(h, known, num_groups, seed)
     free = FreeModel(start, proportions=chosen)
     if num_groups not in (None, start.num_groups):
         raise ValueError(f"num_groups is {num_groups}, but start has {start.num_groups} groups")
-    shown, hidden = (known, None) if by == "likelihood" else _halves(h, known, seed)
 
     def objective(free: FreeModel, last: Marginals, centre: FreeModel, hidden: Any) -> tuple:
         result = belief_propagation(h, free.value, known=shown, init=last, max_iter=_SWEEPS)
@@ -72,19 +72,25 @@ def fit_blocks(
         return misfit + prior(moved, _SPREAD), result
 
     first = belief_propagation(h, _value(free), known=shown, init=init, seed=seed)
+    _require_groups(first)
     job = Job(objective, lambda free: free.value, _reported, _names(start), True)
     found = job.run(free, first, (free, hidden), **{"tol": 1e-4, **options})
-    if found.converged and not found.result.detected:
-        raise ValueError(
-            "belief propagation sees no groups with the model that the fit reached, and there the "
-            "edges say nothing of the C_k: start from a stronger model, or leave out start="
-        )
+    _require_groups(found.result)
     if hidden is None:
         return found
     return replace(found, result=belief_propagation(h, found.params, known=known, init=found.state))
 
 
 _value = eqx.filter_jit(lambda free: free.value)
+
+
+def _require_groups(result: Marginals) -> None:
+    """Where the beliefs are uniform the gradient is 0, so a fit would seem to have converged."""
+    if not result.detected:
+        raise ValueError(
+            "belief propagation sees no groups with this model, and so the edges say nothing of "
+            "the C_k: give some labels with known=, or another start="
+        )
 
 
 def _start(h: Hypergraph, known: Any, num_groups: int | None, seed: Any) -> tuple[Blockmodel, Any]:

@@ -1,6 +1,6 @@
 """A centrality's parameters, fitted in one call."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
 import equinox as eqx
@@ -51,7 +51,7 @@ def fit_exponents(
             "fit_exponents takes data on the nodes. Edge scores depend on psi too, so fit those "
             "with hj.fit"
         )
-    names: list[Hashable] = ["f·psi", "g·phi", "g"][: 2 if loss.likelihood else 3]
+    names = ["f·psi", "g·phi", "g"][: 2 if loss.likelihood else 3]
 
     def reported(e: Exponents) -> Array:
         return jnp.stack([e.f * e.psi, e.g * e.phi, e.g][: len(names)])  # type: ignore[operator]
@@ -134,7 +134,7 @@ def _fit(
     network: Any,
     free: Any,
     loss: Any,
-    names: list[Hashable],
+    names: Sequence[Hashable],
     reported: Callable[[Any], Array],
     options: dict[str, Any],
     value: Callable[[Any], Any] = lambda free: free.value,

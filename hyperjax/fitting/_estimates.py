@@ -1,6 +1,6 @@
 """What the one-call fits share: a weak prior, warm starts, and a table of estimates."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -86,7 +86,7 @@ class Job:
     loss: Callable[..., tuple[Array, Any]]
     params: Callable[[PyTree], Any]
     reported: Callable[[PyTree], Array]
-    names: list[Hashable]
+    names: Sequence[Hashable]
     likelihood: bool
 
     def run(self, free: PyTree, state: Any, data: tuple, **options: Any) -> Estimates:

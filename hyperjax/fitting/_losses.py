@@ -159,8 +159,7 @@ def ranking_loss(
     0.693
     """
     known = names_of(network, of)
-    valued = hasattr(names, "iloc") and (names.ndim > 1 or names.dtype.kind == "f")  # type: ignore[attr-defined]
-    if valued or isinstance(names, str | Set | Mapping):
+    if isinstance(names, str | Set | Mapping) or _holds_scores(names):
         raise TypeError(
             "a ranking is a list of names, the best first: of a sorted Series pass its index, "
             "and for scores use score_loss"
@@ -169,9 +168,8 @@ def ranking_loss(
         list(each) if isinstance(each, list | Set) and each not in known else [each]
         for each in (names.tolist() if hasattr(names, "tolist") else names)
     ]
-    positions = distinct_positions(
-        known, of, [name for place in places for name in place], "the ranking"
-    )
+    listed = [name for place in places for name in place]
+    positions = distinct_positions(known, of, listed, "the ranking")
     unlisted = np.setdiff1d(np.arange(len(known) * top, dtype=np.int32), positions)
     lengths = [len(place) for place in places if place]
     if len(lengths) + (len(unlisted) > 0) < 2:
@@ -234,3 +232,11 @@ def label_loss(
             raise ValueError(f"the label {label!r} is not a group's number: list them in groups=")
     numbers = to_device(np.array(given, np.int32))
     return _Labels(names, "nodes", to_device(positions), numbers, int(max(given)) + 1)
+
+
+def _holds_scores(given: Any) -> bool:
+    """Whether a pandas object has numbers by name, and not names in a column."""
+    if not hasattr(given, "iloc"):
+        return False
+    by_name = given.index.dtype.kind not in "iu" or given.index.name in ("node", "edge", "layer")
+    return given.ndim > 1 or given.dtype.kind == "f" or (given.dtype.kind in "iu" and by_name)

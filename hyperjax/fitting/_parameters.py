@@ -149,8 +149,8 @@ class Monotone(eqx.Module):
 
     def __call__(self, t: ArrayLike) -> Array:
         """The map, entry by entry."""
-        ends, width = np.linspace(*np.log(self.span), len(self.logits) + 1, retstep=True)
-        exponents, softness = self.exponents, float(width) / 4
+        ends = np.log(np.geomspace(self.span[0], self.span[1], len(self.logits) + 1))
+        exponents, softness = self.exponents, float(ends[1] - ends[0]) / 4
 
         def log_map(u: Array) -> Array:
             bends = jnp.logaddexp(0, (u[..., None] - stored(ends[1:-1])) / softness)
