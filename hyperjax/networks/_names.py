@@ -18,7 +18,8 @@ class Names(Sequence[Any]):
     """An immutable sequence of distinct names. It equals a list or a tuple of the same names.
 
     Names are the static part of a pytree, so `jit` hashes and compares them on every call. The
-    hash is computed once, and a comparison tries identity before values.
+    hash is computed once, and a comparison tries identity before values. `jit` hands back the
+    names that it traced with, so between two `Names`, 1, 1.0 and True differ.
     """
 
     def __init__(self, values: np.ndarray) -> None:
@@ -47,7 +48,9 @@ class Names(Sequence[Any]):
 
     def __eq__(self, other: object) -> bool:
         if isinstance(other, Names):
-            return self._values is other._values or np.array_equal(self._values, other._values)
+            return self._values is other._values or (
+                np.array_equal(self._values, other._values) and self._types == other._types
+            )
         if isinstance(other, list | tuple | range):
             return list(self) == list(other)
         return NotImplemented
@@ -66,6 +69,13 @@ class Names(Sequence[Any]):
     @cached_property
     def _hash(self) -> int:
         return hash((len(self), *self[:: len(self) // 64 + 1]))
+
+    @cached_property
+    def _types(self) -> list[Any] | None:
+        """None for integers and strings, whose values tell their types."""
+        if self._values.dtype != object or set(map(type, self)) <= {int, str}:
+            return None
+        return list(map(_type_of, self))
 
     @cached_property
     def _positions(self) -> dict[Any, int]:
@@ -95,6 +105,14 @@ class Names(Sequence[Any]):
             return self.position(names, kind)
         names = names.tolist() if hasattr(names, "tolist") else names
         return np.array([self.position(name, kind) for name in names], np.int32)
+
+
+def _type_of(name: Any) -> Any:
+    if isinstance(name, tuple):
+        return type(name), *map(_type_of, name)
+    if isinstance(name, frozenset):
+        return {member: _type_of(member) for member in name}
+    return type(name)
 
 
 def encode(column: Iterable[Any], kind: str) -> tuple[Names, np.ndarray]:

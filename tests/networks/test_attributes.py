@@ -131,3 +131,12 @@ def test_a_tracer_is_no_attribute():
     for build in tagged, lambda w: PLAIN.with_attributes(edges={"x": w}):
         with pytest.raises(TypeError, match="on the host"):
             jax.eval_shape(build, jnp.ones(2))
+
+
+@pytest.mark.parametrize("wrap", [lambda x: x, lambda x: (x, 2), lambda x: frozenset([x])])
+def test_jit_never_hands_back_names_of_another_type(wrap):
+    def structure(name):
+        return jax.tree.structure(hj.Hypergraph.from_edges([[wrap(name), "a"]]))
+
+    assert structure(1) != structure(True) != structure(1.0) != structure(1)
+    assert structure(True) == structure(True)
