@@ -53,6 +53,9 @@ CATALOGUE = {
         "European airports, linked by each airline's routes",
         'Cardillo and others, "Emergence of network features from multiplexity", Scientific '
         "Reports (2013).",
+        "Its README forbids reverse engineering it for names or other information, and studies "
+        "that compare the performance of those in air transport: see "
+        "complex.unizar.es/~atnmultiplex.",
     ),
     "cs-aarhus": Entry(
         "multiplex",
