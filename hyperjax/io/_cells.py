@@ -1,8 +1,6 @@
 """Many cells, held as their distinct texts; and the names or weights that those stand for."""
 
-import itertools
 import re
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -31,13 +29,11 @@ class Cells:
 
     @classmethod
     def of_texts(cls, texts: Iterable[str], line_at: Callable[[int], int], *shape: int) -> "Cells":
-        positions: dict[str, int] = defaultdict(itertools.count().__next__)
-        codes = np.fromiter(map(positions.__getitem__, texts), np.int32)
-        distinct = list(map(tidy, positions))
-        if distinct != list(positions):
-            positions = defaultdict(itertools.count().__next__)
-            codes = np.fromiter(map(positions.__getitem__, distinct), np.int32)[codes]
-        return cls(np.array(list(positions), object), codes.reshape(-1, *shape), line_at)
+        import pandas as pd
+
+        codes, written = pd.factorize(np.fromiter(texts, object))
+        merged, distinct = pd.factorize(np.fromiter(map(tidy, written), object))
+        return cls(distinct, merged.astype(np.int32)[codes].reshape(-1, *shape), line_at)
 
     @property
     def are_integers(self) -> bool:

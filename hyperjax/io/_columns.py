@@ -7,7 +7,7 @@ import numpy as np
 
 from hyperjax.io._cells import Cells
 from hyperjax.io._header import Heading, describe
-from hyperjax.io._rows import plain_integers
+from hyperjax.io._integers import plain_integers
 from hyperjax.io._text import Lines, is_number, split, tidy, untabbed
 
 _DIRECTIONS = {"head", "tail", "in", "out", "input", "output", "source", "target", "from", "to"}
@@ -35,7 +35,7 @@ class Columns:
         table = self._table[:, columns[0] if len(columns) == 1 else columns]
         if table.dtype != object:
             return Cells.of_integers(table, self.line_at)
-        cells = Cells.of_texts(table.ravel().tolist(), self.line_at, *table.shape[1:])
+        cells = Cells.of_texts(table.ravel(), self.line_at, *table.shape[1:])
         if "" in cells.texts:
             self._refuse_ragged()
         cells.refuse_comment_marks(self._comments)

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from hyperjax.io._text import tidy
 from hyperjax.networks import Hypergraph
 from hyperjax.networks._incidences import incidence_matrix
-from hyperjax.networks._names import Names, encode_in_order
+from hyperjax.networks._names import Names, distinct_names, encode_in_order
 
 
 @dataclass(frozen=True)
@@ -30,10 +31,14 @@ class Contents:
         names, members = self.node_names, self.members
         attributes: Mapping[Hashable, object] = dict(self.node_columns.items())
         if nodes is not None:
-            names, positions = encode_in_order(names, nodes, "node")
+            listed = distinct_names(nodes, "node")
+            # The file's names were tidied, and the user's may be spelt as the file has them.
+            spelt = {tidy(name): name for name in listed if isinstance(name, str)}
+            found = (name if name in listed else spelt.get(name, name) for name in self.node_names)
+            names, positions = encode_in_order(found if spelt else names, listed, "node")
             members = positions[members]
             rows = zip(*(column.tolist() for column in self.node_columns.values()), strict=True)
-            named = zip(self.node_names, rows, strict=False)
+            named = zip(names[positions], rows, strict=False)
             attributes = {k: dict(zip(self.node_columns, row, strict=True)) for k, row in named}
         matrix = incidence_matrix(members, self.owners, len(names), len(self.edge_names))
         h = Hypergraph._from_matrix(matrix, names, self.edge_names, self.weights, None)

@@ -7,12 +7,16 @@ from hyperjax.io._not_edges import (
     refuse_other_columns,
     refuse_title,
 )
+from hyperjax.io._not_members import refuse_other_shapes
 from hyperjax.io._rows import Rows, read_rows
 from hyperjax.io._text import Lines, Style
 
 
-def read_edge_list(lines: Lines, style: Style) -> Contents:
+def read_edge_list(lines: Lines, style: Style, is_certain: bool) -> Contents:
+    """`is_certain` says that the user asked for this format, and so that every cell is a node."""
     rows = read_edges(lines, style)
+    if not is_certain:
+        refuse_other_shapes(lines, rows, style)
     return Contents.of_sizes(*rows.cells.names("node", style.nodetype), rows.sizes)
 
 

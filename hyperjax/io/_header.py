@@ -44,9 +44,7 @@ def find_heading(lines: Lines, layout: Layout, style: Style) -> Heading | None:
             others = [each for each in enumerate(titles) if each[0] not in taken]
             unasked = tuple(others if style.columns is None else ())
             return Heading(body, delimiter, len(titles), positions, unasked)
-    titles = re.findall(r"\w+", lines.preface)
-    # "# nodes edges" is more likely to introduce two counts.
-    if not style.header and titles and all(layout.role(t) and t[-1] not in "sS" for t in titles):
+    if not style.header and (titles := _commented_titles(lines.preface, layout)):
         delimiter, cells = _split_line(head[0], layout, style)
         found = f"the comment above line {head[0].start}"
         if len(cells) == len(titles) and (
@@ -84,6 +82,18 @@ def usual_heading(lines: Lines, layout: Layout, style: Style) -> Heading:
 def describe(lines: Lines, row: int, width: int, delimiter: str) -> str:
     cells = "1 cell" if width == 1 else f"{width} cells"
     return f"{lines.shown(row)} has {cells} when split at {delimiter!r}"
+
+
+def _commented_titles(comment: str, layout: Layout) -> list[str]:
+    """As in "# u v layer", "# Node A, Node B, Layer" and "# columns: edge node"."""
+    listed = comment.rstrip(": ").rpartition(":")[2]
+    for pattern in r"\w+", r"\w[\w ]*":
+        titles = list(map(str.strip, re.findall(pattern, listed)))
+        roles = set(map(layout.role, titles))
+        # "# node node" lists members, and "# nodes edges" is more likely to introduce two counts.
+        if len(roles) > 1 and all(roles) and not any(title[-1] in "sS" for title in titles):
+            return titles
+    return []
 
 
 def _split_line(line: Lines, layout: Layout, style: Style) -> tuple[str, list[str]]:

@@ -33,15 +33,18 @@ def hif_records(document: dict[str, Any]) -> Records:
         raise wrong("network-type", "'undirected', 'directed' or 'asc'", kind)
     metadata = expect(document.get("metadata", {}), dict, "metadata")
     nodes, edges, incidences = (_columns(document, part) for part in _REQUIRED)
-    weights = incidences.get("weight")
+    weights, directions = incidences.get("weight"), incidences.get("direction")
+    rows = {k: row for k, row in enumerate(incidences.get("attrs", ())) if row}
+    if kind == "directed" and not directions and rows:
+        directions = [(row or {}).get("direction") for row in incidences["attrs"]]
     return Records(
         incidences["node"],
         incidences["edge"],
         _listing("node", nodes),
         _listing("edge", edges),
         metadata,
-        {k: row for k, row in enumerate(incidences.get("attrs", ())) if row},
-        incidences.get("direction"),
+        rows,
+        directions,
         weights and [1 if weight is None else weight for weight in weights],
     )
 

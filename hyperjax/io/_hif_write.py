@@ -79,7 +79,7 @@ def _name_texts(names: Names, kind: str) -> list[str]:
     for name in names:
         if not isinstance(name, str | int) or isinstance(name, bool):
             raise TypeError(
-                f"a name in HIF is a string or an integer, but a {kind} is named {brief(name)}: "
+                f"a name in HIF is a string or an integer, but one {kind} is named {brief(name)}: "
                 "build the hypergraph with other names, such as str(name)"
             )
     return list(map(json.dumps, names))

@@ -8,16 +8,15 @@ import numpy as np
 from hyperjax.io._cells import Cells
 from hyperjax.io._contents import Contents
 from hyperjax.io._edge_list import read_edge_list, read_edges
-from hyperjax.io._integers import integer_or_string, plain_integers
+from hyperjax.io._integers import integer_or_string
+from hyperjax.io._side_files import read_side_by_side
 from hyperjax.io._source import File
 from hyperjax.io._tables import Table
-from hyperjax.io._text import MAX_TITLE_LINES, Lines, Style, unquote, whole_lines
+from hyperjax.io._text import Lines, Style
 from hyperjax.networks._columns import objects
 from hyperjax.networks._names import Names
 
 HYPEREDGES = r"hyperedges([-_.].*)?"
-_HEADER = re.compile(r"(?:[\W_]*+(?:node|id|name|label)s?)++\W*", re.IGNORECASE)
-_WITH_ID = re.compile(r"([0-9]+)(?: *[,;|\t]| ) *(.*)")
 
 
 def companions(file: File) -> list[File | None]:
@@ -31,11 +30,10 @@ def read_hyperedges(file: File, lines: Lines, style: Style) -> Contents:
     names, labels, label_names = companions(file)
     with file.blamed():
         if not (names or labels):
-            return read_edge_list(lines, style)
+            return read_edge_list(lines, style, is_certain=False)
         rows = read_edges(lines, style)
         ids = rows.cells.integers("an id")
-    first = int(ids.min() > 0)
-    listed = _read_side_by_side([each for each in (names, labels) if each], ids + 1 - first, style)
+    first, listed = read_side_by_side([each for each in (names, labels) if each], ids, style)
     count = len(listed[0].codes)
     with file.blamed():
         if count != len(listed[-1].codes) and names and labels:
@@ -58,69 +56,12 @@ def read_hyperedges(file: File, lines: Lines, style: Style) -> Contents:
     return replace(Contents.of_sizes(node_names, members, rows.sizes), node_columns=columns)
 
 
-def _read_side_by_side(files: list[File], used: np.ndarray, style: Style) -> list[Cells]:
-    """An empty line may be a missing entry, and skipping it would then shift all those below.
-
-    So it is skipped only if the rest match the last line that is `used`, or a file without any.
-    """
-    read = [_read_lines(file, style) for file in files]
-    counts = {used.max(), *(len(cells.codes) for cells, empty in read if not empty)}
-    for file, (cells, empty) in zip(files, read, strict=True):
-        if len(cells.codes) not in counts:
-            raise ValueError(
-                f"{file.path}: line {empty} is empty, but line i belongs to id i. Remove it, or "
-                'fill it in: "" stands for a missing entry'
-            )
-    return [cells for cells, _ in read]
-
-
-def _read_lines(file: File, style: Style) -> tuple[Cells, int | None]:
-    """One cell a line; and the first empty line, if there is one above a cell."""
-    with file.blamed():
-        text = file.text()
-        if "," in text or ";" in text:  # a spreadsheet's empty rows
-            text = re.sub(r"(?m)^[,;]+$", "", text)
-        lines = Lines.of(text, style.comments, "lines")
-        if _HEADER.fullmatch((first := lines.head(1)[0]).text):
-            lines = lines.without(first)
-        _refuse_title(lines)
-    if (integers := plain_integers(lines.text, " ")) and integers[1].max() == 1:
-        numbers = np.flatnonzero(integers[1]) + lines.start
-        cells = Cells.of_integers(integers[0], numbers.item)
-    else:
-        numbers = np.array(lines.numbers, int)
-        cells = Cells.of_texts(_without_ids(whole_lines(lines)), numbers.item)
-    last = numbers.max(initial=0)
-    above = text.split("\n")[:last] if last > len(numbers) else []
-    return cells, next((k for k, line in enumerate(above, 1) if not line.strip()), None)
-
-
-def _refuse_title(lines: Lines) -> None:
-    """A spreadsheet pads a title, which is narrower than the rows below it, with delimiters."""
-    ends = [line.text.rstrip()[-1] in ",;" for line in lines.head(MAX_TITLE_LINES)]
-    if ends[1:] and ends[0] and not ends[-1]:
-        raise ValueError(
-            f"{lines.shown()} looks like a title, but line i belongs to id i: comment it out; or, "
-            "if it is an entry, put it in double quotes"
-        )
-
-
-def _without_ids(texts: list[str]) -> list[str]:
-    """Lines that all begin by counting, from 0 or 1, have an id before their entry."""
-    entries = []
-    for count, text in enumerate(texts, int(not "".join(texts[:1]).startswith("0"))):
-        if not ((match := _WITH_ID.fullmatch(text)) and match[1] == str(count)):
-            return texts
-        entries.append(unquote(match[2]))
-    return entries if len(texts) > 2 else texts
-
-
 def _refuse_unlisted(cells: Cells, rows: np.ndarray, count: int, table: File | None) -> None:
-    if table and (rows >= count).any():
-        position = int(np.argmax(rows >= count))
+    if table and (unlisted := (rows < 0) | (rows >= count)).any():
+        position = int(unlisted.argmax())
         raise ValueError(
             f"line {cells.line_of(position)} has the id {cells.distinct[position]}, but "
-            f"{table.name} has only {count:,} lines, one for each id"
+            f"{table.name} has only {count:,} lines, one for each id, and none for that"
         )
 
 
@@ -143,9 +84,9 @@ def _labels(cells: Cells, file: File, names_file: File | None, style: Style) -> 
             values = list(map(integer_or_string(parts.texts), parts.texts))
         else:
             rows = parts.integers("a label")
-            rows = rows - int(rows.min() > 0)
     if names_file and parts.texts:
-        (names,) = _read_side_by_side([names_file], rows + 1, style)
+        first, (names,) = read_side_by_side([names_file], rows, style)
+        rows = rows - first
         with file.blamed():
             _refuse_unlisted(parts, rows, len(names.codes), names_file)
         values = [names.texts[code] for code in names.codes[rows]]

@@ -1,29 +1,14 @@
 """Tables in which each line says that one node is in one edge."""
 
-import re
 from typing import NamedTuple
 
 import numpy as np
 
-from hyperjax.io._cells import Cells
 from hyperjax.io._columns import Columns
 from hyperjax.io._contents import Contents
 from hyperjax.io._header import Heading
-from hyperjax.io._layout import Layout
+from hyperjax.io._not_members import refuse_lists
 from hyperjax.io._text import Style
-
-INCIDENCES = Layout(
-    "an incidence",
-    "edge node weight",
-    ("edge", "node"),
-    {
-        "edge": "(hyper)?edges?|simplex|group",
-        "node": "nodes?|vertex|vertices|members?|actor",
-        "weight": "((hyper)?edge)?weights?|w",
-        "direction": "direction",
-    },
-)
-_LIST = re.compile(r"[,;|]|^[0-9]+ +[0-9 ]+$")
 
 
 class LeaveOut(NamedTuple):
@@ -46,25 +31,13 @@ def read_incidences(
     wanted = {role: k for role, k in heading.positions.items() if role != "direction"}
     table = Columns(heading._replace(positions=wanted), style.comments)
     nodes, edges = table.cells("node"), table.cells("edge")
-    if not is_certain and not nodes.are_integers:
-        _refuse_lists(nodes, edges)
+    if not is_certain and len(edges.distinct) == len(edges.codes):
+        refuse_lists(nodes, "Give each a line of its own", "table")
     edge_names, owners = edges.names("edge")
     weights = None
     if not leave_out.weights:
         weights = _edge_weights(table, owners, style.decimal, leave_out.incidence_weights)
     return Contents(*nodes.names("node", style.nodetype), edge_names, owners, weights)
-
-
-def _refuse_lists(nodes: Cells, edges: Cells) -> None:
-    """Where no edge has two rows, a cell such as "a,b,c" is likely to be all of its members."""
-    if len(edges.distinct) < len(edges.codes):
-        return
-    for position, text in enumerate(nodes.texts):
-        if _LIST.search(text):
-            raise ValueError(
-                f"line {nodes.line_of(position)} has {text[:80]!r}, which looks like several "
-                "nodes. Give each a line of its own; or, if it is one name, pass format='table'"
-            )
 
 
 def _edge_weights(

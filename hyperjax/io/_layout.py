@@ -16,9 +16,38 @@ class Layout(NamedTuple):
     words: Mapping[str, str]  # the titles of each role; "end" is a source or a target
 
     def role(self, title: str) -> str | None:
-        word = re.sub(r"[\W_]", "", title.lower())
+        word = bare_word(title)
         fits = (k for k, v in self.words.items() if re.fullmatch(f"({v})(id|name|label)?", word))
         return next(fits, None)
+
+
+INCIDENCES = Layout(
+    "an incidence",
+    "edge node weight",
+    ("edge", "node"),
+    {
+        "edge": "(hyper)?edges?|simplex|group",
+        "node": "nodes?|vertex|vertices|members?|actor",
+        "weight": "((hyper)?edge)?weights?|w",
+        "direction": "direction",
+    },
+)
+LINKS = Layout(
+    "a link",
+    "layer node node weight",
+    ("layer", "source", "target"),
+    {
+        "layer": "layer|relation|relationship|type",
+        "source": "(source|src|from)(node)?|node(source|from)",
+        "target": "(target|dst|dest|destination|to)(node)?|node(target|to)",
+        "end": "(node|actor|vertex)(id)?[012abij]?|[ijuv]",
+        "weight": "(edge|link)?weights?|w",
+    },
+)
+
+
+def bare_word(title: str) -> str:
+    return re.sub(r"[\W_]", "", title.lower())
 
 
 def by_position(style: Style) -> bool:

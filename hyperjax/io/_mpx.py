@@ -3,11 +3,13 @@
 import re
 from collections import defaultdict
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
 from hyperjax.io._cells import Cells
 from hyperjax.io._direction import find_mirrors
+from hyperjax.io._layout import LINKS
 from hyperjax.io._text import Lines, Style, split, tidy
 from hyperjax.networks import Multiplex
 
@@ -116,6 +118,12 @@ def _declared_layers(rows: _Rows, is_multilayer: bool) -> dict[str, tuple[int, b
 
 def _links(rows: _Rows, is_multilayer: bool) -> _Rows:
     """Each as actor, actor, layer and attributes."""
+    for number, row in islice(rows.items(), 1):
+        if all(map(LINKS.role, row)) and "layer" in map(LINKS.role, row):
+            raise ValueError(
+                f"line {number} looks like a header, which an .mpx file lacks: remove it; or, if "
+                "the file is a plain table, pass format='table'"
+            )
     if not rows:
         raise ValueError("there are no edges")
     if not is_multilayer:

@@ -10,7 +10,7 @@ from hyperjax.io._cells import Cells
 from hyperjax.io._columns import Columns
 from hyperjax.io._direction import find_mirrors
 from hyperjax.io._header import find_heading, usual_heading
-from hyperjax.io._layout import Layout
+from hyperjax.io._layout import LINKS
 from hyperjax.io._mpx import opens_with_a_section, read_mpx
 from hyperjax.io._source import File, Source, find_file
 from hyperjax.io._tables import read_table
@@ -19,18 +19,6 @@ from hyperjax.io._unpack import MAX_BYTES
 from hyperjax.networks import Multiplex
 from hyperjax.networks._names import Names
 
-_LINKS = Layout(
-    "a link",
-    "layer node node weight",
-    ("layer", "source", "target"),
-    {
-        "layer": "layer|relation|relationship|type",
-        "source": "(source|src|from)(node)?|node(source|from)",
-        "target": "(target|dst|dest|destination|to)(node)?|node(target|to)",
-        "end": "(node|actor|vertex)(id)?[012abij]?|[ijuv]",
-        "weight": "(edge|link)?weights?|w",
-    },
-)
 _IN_FOLDERS = {"table": r".*\.edges", "mpx": r".*\.mpx"}
 
 
@@ -99,9 +87,11 @@ def read_multiplex(
                 raise ValueError("node_table=, layer_table= and columns= are not for .mpx files")
             return read_mpx(text, style, directed)
         lines = Lines.of(text, comments)
-        heading = find_heading(lines, _LINKS, style) or usual_heading(lines, _LINKS, style)
-        table = Columns(heading, comments)
+        heading = find_heading(lines, LINKS, style)
+        table = Columns(heading or usual_heading(lines, LINKS, style), comments)
         end_cells, layer_cells = table.cells("source", "target"), table.cells("layer")
+        if not (columns and "layer" in columns):
+            _refuse_false_layers(layer_cells, end_cells, is_titled=heading is not None)
         weights = table.weights(decimal)
     node_names, ends = _named(end_cells, "node", file, node_table, style)
     layer_names, layers = _named(layer_cells, "layer", file, layer_table, style)
@@ -112,6 +102,25 @@ def read_multiplex(
     return Multiplex._from_codes(
         ends[:, 0], ends[:, 1], layers, node_names, layer_names, weights, bool(directed)
     )
+
+
+def _refuse_false_layers(layers: Cells, ends: Cells, is_titled: bool) -> None:
+    if {text.lower() for text in layers.texts} <= {"directed", "undirected"}:  # Gephi's "Type"
+        raise ValueError(
+            f"line {layers.line_at(0)} has {layers.texts[layers.codes[0]]!r} for its layer, which "
+            "looks like a direction. Pass directed=, and name the column of layers with "
+            "columns={'layer': its title}"
+        )
+    if is_titled or layers.are_integers or ends.are_integers:  # ids overlap whatever they stand for
+        return
+    second, third = ({ends.texts[k] for k in np.unique(each).tolist()} for each in ends.codes.T)
+    first = set(layers.texts)
+    if first & second and not third & (first | second) and len(third) < len(first):
+        raise ValueError(
+            f"from line {layers.line_at(0)} on, the first two columns share names and the third "
+            f"has a few others, but with no header a link is `{LINKS.order}`. Pass the "
+            "positions, such as columns={'source': 0, 'target': 1, 'layer': 2}"
+        )
 
 
 def _named(

@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 
+from hyperjax.io._layout import bare_word
 from hyperjax.io._rows import Rows
 from hyperjax.io._text import MAX_TITLE_LINES, Lines, Style
 
@@ -18,18 +19,15 @@ _NUMBERED = re.compile(r"(\D*)([0-9]{1,9})")
 _TITLE_LINES = 3
 
 
-def _word(title: str) -> str:
-    return re.sub(r"[\W_]", "", title.lower())
-
-
 def _is_other(title: str) -> bool:
     # "David" and "Madrid" are names, but "id", "paper_id" and "paperId" are titles.
     is_id = re.fullmatch(r"(.*[\W_])?(?i:id)|.*[a-z]I[dD]", title)
-    return not _MEMBERS.fullmatch(_word(title)) and bool(is_id or _OTHERS.fullmatch(_word(title)))
+    word = bare_word(title)
+    return not _MEMBERS.fullmatch(word) and bool(is_id or _OTHERS.fullmatch(word))
 
 
 def _is_title(text: str) -> bool:
-    return bool(_MEMBERS.fullmatch(_word(text))) or _is_other(text)
+    return bool(_MEMBERS.fullmatch(bare_word(text))) or _is_other(text)
 
 
 def refuse_other_columns(header: Lines) -> None:
@@ -104,7 +102,10 @@ def refuse_title(lines: Lines, rows: Rows) -> None:
         return
     end = sizes[: gaps.index(True) + 1].sum() if is_spaced else 1
     words = {code for code in cells.codes[:end].tolist() if not cells.texts[code].isdecimal()}
-    if words and ((is_spaced and end == 1) or not np.isin(cells.codes[end:], list(words)).any()):
+    is_alone = bool(words) and cells.counts[list(words)].max() == 1
+    # Comments, and empty lines further down, part the edges into sections.
+    has_sections = lines.has_comments or lines.numbers[-1] - head[-1].start > len(sizes) - len(head)
+    if (words and is_spaced and end == 1) or (is_alone and (end == 1 or not has_sections)):
         raise ValueError(
             f"{head[0].shown()} looks like a title. Remove it or comment it out; or, if it is an "
             "edge, pass header=False"

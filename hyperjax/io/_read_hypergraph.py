@@ -8,9 +8,10 @@ from hyperjax.io._contents import Contents
 from hyperjax.io._edge_list import read_edge_list
 from hyperjax.io._header import find_heading, usual_heading
 from hyperjax.io._hyperedges import HYPEREDGES, companions, read_hyperedges
-from hyperjax.io._incidence_table import INCIDENCES, LeaveOut, read_incidences
+from hyperjax.io._incidence_table import LeaveOut, read_incidences
 from hyperjax.io._json import hypergraph_from_json
 from hyperjax.io._json_text import MAX_DEPTH
+from hyperjax.io._layout import INCIDENCES
 from hyperjax.io._simplices import NVERTS, part_beside, read_simplices
 from hyperjax.io._source import File, Source, find_file
 from hyperjax.io._text import Lines, Style, check_flags
@@ -134,7 +135,7 @@ def _format_by_name(file: File, in_folder: bool) -> Format | None:
 def _read_lines(lines: Lines, format: Format | None, style: Style, leave_out: LeaveOut) -> Contents:
     heading = None if format == "edges" else find_heading(lines, INCIDENCES, style)
     if heading is None and format != "table":
-        return read_edge_list(lines, style)
+        return read_edge_list(lines, style, format == "edges")
     heading = heading or usual_heading(lines, INCIDENCES, style)
     return read_incidences(heading, style, format == "table", leave_out)
 

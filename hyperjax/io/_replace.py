@@ -12,7 +12,7 @@ from typing import BinaryIO
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """A new file beside `path`, which takes its place only once all of it is on the disk."""
-    target = Path(path).resolve()  # a link keeps pointing at the file
+    target = Path(path).expanduser().resolve()  # a link keeps pointing at the file
     if not target.parent.is_dir():
         raise FileNotFoundError(f"cannot write {path}: the folder {target.parent} does not exist")
     if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):

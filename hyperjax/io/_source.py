@@ -43,7 +43,11 @@ class File:
     def text(self) -> str:
         """With "\\n" for every kind of line end. Call it within `blamed`."""
         content = self._unpacked() if self.content is None else self.content
-        text = content if isinstance(content, str) else content.decode(self.encoding)
+        # An open file may hand over undecoded bytes as surrogates, which pandas cannot tell apart.
+        if isinstance(content, str):
+            text = content.encode().decode()
+        else:
+            text = content.decode(self.encoding)
         if "\0" in text:
             raise UnicodeError("it has NUL characters")
         if "\r" in text:

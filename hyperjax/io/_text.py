@@ -53,6 +53,7 @@ class Lines:
     start: int = 1  # the number of its first line in the file
     preface: str = ""  # the comment above the first line, which may name the columns
     padding: str = ""  # what to strip from the ends of lines, besides spaces
+    has_comments: bool = False  # below the first line
 
     @classmethod
     def of(cls, text: str, comments: str | None, content: str = "edges") -> "Lines":
@@ -68,7 +69,8 @@ class Lines:
             raise ValueError(f"there are no {content}{hint}")
         above = text.split("\n", first[0].start - 1)[:-1]
         preface = next(filter(_CONTENT.search, reversed(above)), "")
-        return cls(kept, 1, preface.strip().lstrip(mark).strip())
+        has_comments = len(kept.lstrip()) < len(text[sum(map(len, above)) + len(above) :].lstrip())
+        return cls(kept, 1, preface.strip().lstrip(mark).strip(), has_comments=has_comments)
 
     @cached_property
     def texts(self) -> list[str]:

@@ -82,6 +82,23 @@ def test_tables_keep_attributes():
     assert from_pandas(to_pandas(h)).edge_weights.tolist() == [1, 1]
 
 
+def test_titles_mean_what_they_do_in_a_file():
+    h = from_pandas(ROWS.set_axis(["Edge ID", "Node ID"], axis=1).assign(weights=[2, 2, 3]))
+    assert (h.members("x"), h.edge_weights.tolist()) == ((1, 2), [2, 3])
+    m = from_pandas(LINKS[1:].set_axis(["from", "to", "type"], axis=1).assign(w=[2, 3]))
+    assert m.edge_weights.tolist() == [2, 3]
+    h = from_pandas(ROWS.assign(group=[*"abc"]))
+    assert (h.edge_names, h.incidence_attributes[1, "x"]) == (["x", "y"], {"group": "a"})
+    h = h.with_attributes(incidences={(1, "x"): {"w": 5}})
+    assert from_pandas(to_pandas(h)).edge_weights.tolist() == [1, 1]
+
+
+def test_large_ids_are_not_rounded():
+    ids = [2**60 + 1, 2**60 + 2]
+    table = pd.DataFrame({"source": np.uint64(ids), "target": [1, 1], "layer": 0})
+    assert from_pandas(table).node_names == [1, *ids]
+
+
 def test_a_link_listed_both_ways_counts_once():
     assert from_pandas(LINKS[:2]).num_edges == 1
     assert [from_pandas(LINKS, directed=way).num_edges for way in (False, True)] == [2, 3]
@@ -125,6 +142,8 @@ def test_matrices_of_every_kind():
         (lambda: from_pandas(ROWS.assign(direction=[[0], [1], [1]])), ValueError, "directed="),
         (lambda: from_pandas(LINKS), ValueError, "row 1 lists an earlier link.* row 2"),
         (lambda: from_pandas(LINKS.assign(weight=np.nan)), ValueError, "position 0.* nan"),
+        (lambda: from_pandas(LINKS[1:].assign(Directed=True)), ValueError, "pass directed="),
+        (lambda: from_pandas(LINKS, directed="no"), TypeError, "True, False or None"),
         (lambda: from_scipy([[1, 2]]), ValueError, "node 0 in edge 1 has the weight 2"),
         (lambda: from_scipy([[1, np.nan]]), ValueError, "NaN"),
         (lambda: from_scipy([1, 0]), TypeError, "1 dimensions"),

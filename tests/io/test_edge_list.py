@@ -146,3 +146,43 @@ def test_any_text_gives_edges_or_names_the_file(read, text):
     except ValueError as error:
         outcome = "edges.txt" in str(error)
     assert outcome
+
+
+@pytest.mark.parametrize(
+    ("text", "message", "first"),
+    [
+        ("a b 0.5\nb c 2", "line 1 ends in '0.5'.*weight", {"a", "b", "0.5"}),
+        ("1 2 1.0\n2 3 4 2.0", "line 1 ends in '1.0'.*weight", {1, 2}),
+        ("a b {}\nb c {'weight': 2}", "line 1 ends in '{}'", {"a", "b", "{}"}),
+        ("1,0,1\n0,1,1", "incidence matrix", {0, 1}),
+        ("1.0e+00 0.0e+00 1.0e+00\n0.0e+00 1.0e+00 1.0e+00", "incidence matrix", {0, 1}),
+        (",0,1\n0,5,6\n1,6,7", "numbered rows", {0, 1}),
+        ('"a,b,c"\n"b,c"', "line 1 has 'a,b,c'.*several nodes", {"a,b,c"}),
+        ("% note\na b\nb c", "comments='%'", {"%", "note"}),
+    ],
+)
+def test_cells_that_are_not_members_are_not_silently_nodes(read, text, message, first):
+    with pytest.raises(ValueError, match=f"{message}.*format='edges'"):
+        read(text)
+    assert read(text, format="edges")[0] == first
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a,b\nb,c\n\nd,e\ne,f",
+        "a,b\n# later\nc,d\nd,e",
+        "a,b\n\nc,d\nd,e\ne,f\nf,g\n\ng,h",
+        "# node node\na,b\nb,c",
+        "a,b,7\nb,7,c\nc,d,e",
+    ],
+)
+def test_sections_and_comments_are_no_sign_of_a_title(read, text):
+    lines = [line for line in text.split("\n") if "," in line]
+    assert read(text) == [set(line.split(",")) for line in lines]
+
+
+def test_nodes_may_be_spelt_as_the_file_has_them(read):
+    names = ["Zoe\u0308", "a\xa0b"]
+    assert read(",".join(names), nodes=names) == [set(names)]
+    assert read(",".join(names), nodes=["a b", "Zo\xeb"]) == [{"a b", "Zo\xeb"}]

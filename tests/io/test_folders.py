@@ -94,6 +94,9 @@ def test_simplices_without_names(read):
         ("node-labels-x.txt", "1\nNA\n1\n1", "node-labels-x.txt: line 2 has 'NA'"),
         ("label-names-x.txt", "Teams,\nred,dark\nblue", "label-names-x.txt: line 1.*a title"),
         ("label-names-x.txt", "Teams,\n,\nred,\nblue,", "label-names-x.txt: line 2 is empty"),
+        ("node-names-x.txt", "id,name\n2,b\n1,a\n3,c\n4,d", "line 2.*should have the id 1"),
+        ("node-labels-x.txt", "0 1\n1 1\n2 2", "has 4 lines.*has 3"),
+        ("label-names-x.txt", "Team\nred\nblue", "label-names-x.txt: line 1.*be a header"),
         ("hyperedges-y.txt", "1", "several files.*hyperedges-x.txt, hyperedges-y.txt"),
         ("x-nverts.txt", f"2\n{10**12}", "x-nverts.txt: line 2 has the size 1000000000000"),
         ("x-nverts.txt", "5\n0", "x-nverts.txt: line 2 has the size 0"),
@@ -114,3 +117,22 @@ def test_simplices_alone_are_not_edges_of_size_one(read):
     with pytest.raises(ValueError, match="no nverts file"):
         read({"x-simplices.txt": "1\n2"})
     assert edges(read({"x-simplices.txt": "1,2\n2"})) == {0: {1, 2}, 1: {2}}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("node-names-x.txt", "Pupil\na\nb"), ("node-labels-x.txt", "party\n1\n1")]
+)
+def test_a_header_of_any_word_shifts_nothing_silently(read, name, text):
+    files = {"hyperedges-x.txt": "1,2", name: text}
+    with pytest.raises(ValueError, match=f"{name}: line 1.*header=False"):
+        read(files)
+    assert read(files, header=False).degrees.tolist() == [1, 1, 0]
+
+
+def test_ids_that_a_file_states_are_the_ids(read):
+    files = {"hyperedges-x.txt": "1,2", "node-names-x.txt": "id,name\n0,z\n1,a\n2,b"}
+    assert edges(read(files)) == {0: {"a", "b"}}
+    files["node-names-x.txt"] = "id,name\n1,a\n2,b"
+    assert edges(read(files)) == {0: {"a", "b"}}
+    with pytest.raises(ValueError, match="line 1 has the id 0"):
+        read(files | {"hyperedges-x.txt": "0,1"})

@@ -70,7 +70,7 @@ def circular():
 @pytest.mark.parametrize(
     ("h", "error", "message"),
     [
-        (hj.Hypergraph.from_edges([[(0, 1)]]), TypeError, r"a node is named \(0, 1\)"),
+        (hj.Hypergraph.from_edges([[(0, 1)]]), TypeError, r"one node is named \(0, 1\)"),
         (hj.Hypergraph.from_edges({2.5: [1]}), TypeError, "named 2.5"),
         (hj.Hypergraph.from_edges([[True, "a"]]), TypeError, "named True"),
         (PAIR.with_attributes({"b": {"x": {1}}}), TypeError, "node 'b': JSON has no set"),
@@ -105,3 +105,9 @@ def test_what_is_written_fits_the_standards_schema(tmp_path):
         h = hj.read_hypergraph(path, directed=False, incidence_weights=False)
         assert contents(again(h, tmp_path / "a.json")) == contents(h)
         schema.validate(json.loads((tmp_path / "a.json").read_text(), parse_constant=pytest.fail))
+
+
+def test_a_path_may_begin_at_home(tmp_path, monkeypatch):
+    for variable in "HOME", "USERPROFILE":
+        monkeypatch.setenv(variable, str(tmp_path))
+    assert contents(again(PAIR, "~/a.json")) == contents(hj.read_hypergraph(tmp_path / "a.json"))

@@ -251,3 +251,11 @@ def test_the_standards_real_files(name, option, counts):
         hj.read_hypergraph(path)
     h = hj.read_hypergraph(path, **{option: False})
     assert (h.num_nodes, h.num_edges, h.num_incidences) == counts
+
+
+def test_a_directed_file_may_have_its_directions_among_the_attributes():
+    document = hif((0, "a", {"attrs": TAIL}), (0, "b", {"attrs": HEAD}))
+    document["network-type"] = "directed"
+    with pytest.raises(ValueError, match="directed=False"):
+        read(document)
+    assert read(document, directed=False).incidence_attributes == {("a", 0): TAIL, ("b", 0): HEAD}

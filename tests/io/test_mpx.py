@@ -74,3 +74,8 @@ def test_direction(layers, asked, directed, expected):
 def test_bad_files_get_the_cause(text, message):
     with pytest.raises(ValueError, match=message):
         read(text)
+
+
+def test_a_header_is_not_a_link():
+    with pytest.raises(ValueError, match="line 2 looks like a header"):
+        read("#EDGES\nfrom,to,layer\na,b,x")

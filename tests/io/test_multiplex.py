@@ -264,3 +264,19 @@ def test_any_text_gives_links_or_names_the_file(read, text, table):
         except ValueError as error:
             outcome = "x_" in str(error)
         assert outcome
+
+
+def test_layers_in_the_last_column_are_not_silently_nodes(read):
+    with pytest.raises(ValueError, match=r"line 1.*columns=\{'source': 0"):
+        read("a,b,work\nb,c,work")
+    m = read("a,b,work\nb,c,work", columns={"source": 0, "target": 1, "layer": 2})
+    assert m.edge_list() == [("a", "b", "work"), ("b", "c", "work")]
+    for comment in "# columns: source target layer", "# Node A, Node B, Layer":
+        assert read(f"{comment}\n1 2 7").edge_list() == [(1, 2, 7)]
+
+
+def test_gephis_type_is_not_a_layer(read):
+    with pytest.raises(ValueError, match=r"line 2 has 'Directed'.*directed="):
+        read("Source,Target,Type\na,b,Directed")
+    m = read("Source,Target,Type,Kind\na,b,Directed,x", columns={"layer": "Kind"}, directed=True)
+    assert (m.edge_list(), m.directed) == ([("a", "b", "x")], True)

@@ -188,3 +188,9 @@ def test_a_mangled_file_gives_a_result_or_a_clear_error(folder, count):
         check_mangled(folder, sample, changes)
 
     check()
+
+
+def test_bytes_that_an_open_file_could_not_decode_are_refused():
+    stream = io.TextIOWrapper(io.BytesIO(b"a\xe9,a\xe8"), "utf-8", "surrogateescape")
+    with pytest.raises(ValueError, match="pass encoding="):
+        hj.read_hypergraph(stream)

@@ -7,7 +7,9 @@ import numpy as np
 
 from hyperjax.io._direction import find_mirrors
 from hyperjax.io._export import incidences_of, plain_weights, require_host
+from hyperjax.io._layout import INCIDENCES, LINKS, Layout
 from hyperjax.io._records import WEIGHT, Listing, Records, brief
+from hyperjax.io._text import check_flags
 from hyperjax.io.convert._shared import link_weights, require, table_rows
 from hyperjax.networks import Hypergraph, Multiplex, Names
 from hyperjax.networks._names import distinct_names, encode_in_order
@@ -53,9 +55,14 @@ def to_pandas(
     table = _with_weights(table, "weight", np.asarray(h.edge_weights)[owners])
     if rows := h.incidence_attributes:
         cells = pd.DataFrame([rows.get(pair, {}) for pair in zip(nodes, edges, strict=True)])
-        taken = {key: f"incidence_{key}" for key in cells if str(key).strip().lower() in _ROLES}
+        taken = {key: f"incidence_{key}" for key in cells if _has_role(key)}
         table = table.join(cells.rename(columns=taken))
     return table
+
+
+def _has_role(key: Any) -> bool:
+    """Whether `from_pandas` would take a column of this title for more than an attribute."""
+    return str(key).strip().lower() in _ROLES or INCIDENCES.role(str(key)) in _ROLES[2:4]
 
 
 def _with_weights(table: "pd.DataFrame", key: str, weights: Any) -> "pd.DataFrame":
@@ -90,8 +97,9 @@ def from_pandas(
 ) -> Hypergraph | Multiplex:
     """A `Hypergraph` from the columns edge and node, or a `Multiplex` from source, target, layer.
 
-    A column "weight" holds the weights of the edges or links. A hypergraph's other columns become
-    attributes of its incidences.
+    A column "weight" holds the weights of the edges or links. Titles such as "Node ID" and
+    "weights" count as they do in a file. A hypergraph's other columns become attributes of its
+    incidences, and a multiplex's are left out.
 
     Args:
         nodes, edges: Names, which fix the order and may add isolated nodes or empty edges; or
@@ -109,7 +117,9 @@ def from_pandas(
     import pandas as pd
 
     require(table, pd.DataFrame, "a DataFrame")
+    check_flags(directed=directed, incidence_weights=incidence_weights, weighted=weighted)
     table = table.rename(columns=lambda t: r if (r := str(t).strip().lower()) in _ROLES else t)
+    table = table.rename(columns=_roles(table, INCIDENCES) or _roles(table, LINKS))
     if not table.columns.is_unique:
         raise ValueError(f"the column {table.columns[table.columns.duplicated()][0]!r} is repeated")
     if {"edge", "node"} <= set(table):
@@ -126,8 +136,17 @@ def from_pandas(
     if edges is not None:
         raise ValueError("`edges` is for a hypergraph, but this table has a multiplex's links")
     directed = table.attrs.get("directed") if directed is None else directed
+    if directed is None and (ways := [key for key in table if "direct" in str(key).lower()]):
+        raise ValueError(f"the column {ways[0]!r} could hold directions: pass directed=")
     order = nodes if nodes is None else list(_listing(nodes, "node").rows)
     return _multiplex(table if weighted else table[list(_ROLES[4:])], order, directed)
+
+
+def _roles(table: "pd.DataFrame", layout: Layout) -> dict[Any, str]:
+    """The role of each title, or none if a required one lacks. A title that is a role keeps it."""
+    guesses = {title: layout.role(str(title)) for title in table}
+    roles = {t: r for t, r in guesses.items() if r in _ROLES and (r == t or r not in table)}
+    return roles if set(layout.required) <= set(roles.values()) else {}
 
 
 def _listing(given: Any, kind: str) -> Listing:
@@ -154,7 +173,9 @@ def _records(table: "pd.DataFrame", nodes: Listing, edges: Listing) -> Records:
 
 
 def _multiplex(table: "pd.DataFrame", nodes: Any, directed: bool | None) -> Multiplex:
-    ends = table[["source", "target"]].to_numpy().ravel()
+    # A common type for the two could be a float, which rounds large ids.
+    dtype = None if table["source"].dtype == table["target"].dtype else object
+    ends = table[["source", "target"]].to_numpy(dtype).ravel()
     node_names, codes = encode_in_order(ends, nodes, "node")
     layer_names, layers = encode_in_order(table["layer"], None, "layer")
     weights = table["weight"].to_numpy() if "weight" in table else None
