@@ -7,7 +7,6 @@ answer, and stops at the first step, or the loosest tolerance, that puts its nod
 it as hyperjax's are.
 """
 
-import collections
 import itertools
 import sys
 import time
@@ -41,12 +40,18 @@ class Solve:
 
     def __init__(self, call: Callable) -> None:
         self.call, self.result = call, call()
-        self.exact = np.asarray(call(tol=1e-13, throw=False).nodes)
+        with jax.enable_x64(True):
+            self.exact = np.asarray(call(tol=1e-13, throw=False).nodes)
         # Closer than this, the converged answer's own error would count.
         self.error = max(abs(np.asarray(self.result.nodes) - self.exact).sum(), 1e-11)
 
     def reached_by(self, x: np.ndarray) -> bool:
         return abs(x / x.sum() - self.exact[: len(x)]).sum() <= self.error
+
+    def loosest(self, rival: Callable[[float], np.ndarray]) -> Callable:
+        """The rival, at the loosest tolerance that brings it as close."""
+        tols = 0.1 ** np.arange(2, 17)
+        return partial(rival, next((tol for tol in tols if self.reached_by(rival(tol))), 0))
 
     def against(self, rival: Callable) -> dict:
         times = median_times(ours=self.call, rival=rival)
@@ -74,37 +79,31 @@ def uniform_hypergraphs() -> Iterator[tuple[str, hj.Hypergraph]]:
 def node_layer() -> Rows:
     for name, m in multiplexes():
         solve = Solve(partial(hj.centrality.node_layer, m))
-        iterate = partial(baselines.node_layer_iteration, *rivals.arcs(m), 2.0, 2.1)
-        # Its steps shrink by less than a half, so these tolerances can stop it at any of them.
-        tols = solve.error * 2.0 ** np.arange(6, -12, -0.5)
-        tol = next(tol for tol in tols if solve.reached_by(iterate(tol)[0]))
-        yield (name,), solve.against(partial(iterate, tol))
+        yield (name,), solve.against(published_node_layer(m, solve))
+
+
+def published_node_layer(m: hj.Multiplex, solve: Solve) -> Callable:
+    iterate = partial(baselines.node_layer_iteration, *rivals.arcs(m), 2.0, 2.1)
+    # Its steps shrink by less than a half, so these tolerances can stop it at any of them.
+    tols = solve.error * 2.0 ** np.arange(6, -12, -0.5)
+    return partial(iterate, next(tol for tol in tols if solve.reached_by(iterate(tol)[0])))
 
 
 def tensor() -> Rows:
     for (name, h), kind in itertools.product(uniform_hypergraphs(), "HZ"):
         solve = Solve(partial(hj.centrality.tensor, h, kind))
-        members = (
-            h.incidence_matrix()
-            .tocsc()
-            .indices.reshape(h.num_edges, -1)
-            .T.astype(np.int64, order="C")
-        )
-        iterates = partial(
-            rivals.tensor_iterates,
-            members,
-            np.ones(h.num_edges),
-            2 if kind == "Z" else len(members),
-        )
-        steps = next(k for k, x in enumerate(iterates(), 1) if solve.reached_by(x) or k == 5000)
+        steps, rival = power_iteration(h, solve, kind)
+        row = {"incidences": h.num_incidences, "rival's steps": steps}
+        yield (name, kind), row | solve.against(rival)
 
-        def rival(iterates: Callable = iterates, steps: int = steps) -> None:
-            collections.deque(itertools.islice(iterates(), steps), 0)
 
-        yield (
-            (name, kind),
-            {"incidences": members.size, "rival's steps": steps} | solve.against(rival),
-        )
+def power_iteration(h: hj.Hypergraph, solve: Solve, kind: str) -> tuple[int, Callable]:
+    """The steps that it needs, and a call that takes them."""
+    members = h.incidence_matrix().tocsc().indices.reshape(h.num_edges, -1).T
+    members, p = members.astype(np.int64, order="C"), 2 if kind == "Z" else len(members)
+    iterates = partial(rivals.tensor_iterates, members, np.ones(h.num_edges), p)
+    steps = next(k for k, x in enumerate(iterates(), 1) if solve.reached_by(x) or k == 5000)
+    return steps, lambda: next(itertools.islice(iterates(), steps - 1, None))
 
 
 def xgi() -> Rows:
@@ -134,22 +133,22 @@ def xgi() -> Rows:
             )
 
 
+def eigenvector(network: object, kind: str, **options: object) -> hj.centrality.Centrality:
+    return hj.centrality.eigenvector(getattr(hj.projection, kind)(network), **options)
+
+
+def by_arpack(network: object, kind: str, assemble: Callable, tol: float) -> np.ndarray:
+    vector = rivals.arpack(assemble(), not getattr(network, "directed", False), tol)
+    count = network.num_nodes
+    return vector.reshape(-1, count).sum(0) if kind == "supra" else vector[:count]
+
+
 def against_arpack(network: object, kind: str, assemble: Callable) -> dict:
     def call(network: object = network, **options: object) -> hj.centrality.Centrality:
-        return hj.centrality.eigenvector(getattr(hj.projection, kind)(network), **options)
+        return eigenvector(network, kind, **options)
 
-    solve, symmetric = Solve(call), not getattr(network, "directed", False)
-
-    def rival(tol: float) -> np.ndarray:
-        vector = rivals.arpack(assemble(), symmetric, tol)
-        return (
-            vector.reshape(-1, network.num_nodes).sum(0)
-            if kind == "supra"
-            else vector[: network.num_nodes]
-        )
-
-    tol = next((tol for tol in 0.1 ** np.arange(2, 17) if solve.reached_by(rival(tol))), 0)
-    row = solve.against(partial(rival, tol))
+    solve = Solve(call)
+    row = solve.against(solve.loosest(partial(by_arpack, network, kind, assemble)))
     fresh = median_times(fresh=lambda: call(network.with_weights(network.edge_weights)))["fresh"]
     return row | {"with new weights": row["ratio"] * row["ms"] / (1e3 * fresh)}
 

@@ -21,12 +21,12 @@ def teams() -> hj.Hypergraph:
 def exponents() -> fitting.Estimates:
     h, rng = teams(), np.random.default_rng(1)
     hidden = np.asarray(node_edge(h, Exponents(f=2, g=0.4, phi=1.5, psi=0.6)).nodes)
-    pairs = np.array([rng.choice(60, 2, False) for _ in range(500)])
+    pairs = np.array([rng.choice(60, 2, False) for _ in range(3000)])
     noisy = 10 * np.log(hidden[pairs]) + rng.gumbel(size=pairs.shape)
     winners_first = np.take_along_axis(pairs, np.argsort(-noisy), 1)
 
     fitted = fitting.fit_exponents(h, fitting.comparison_loss(h, winners_first))
-    print("From 500 noisy comparisons; the truth is 1.2 and 0.6:", fitted.to_frame(), sep="\n")
+    print("From 3,000 noisy comparisons; the truth is 1.2 and 0.6:", fitted.to_frame(), sep="\n")
     return fitted
 
 

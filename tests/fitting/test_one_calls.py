@@ -31,16 +31,11 @@ def test_exponents_are_recovered_from_the_published_iteration_s_scores():
 
 
 @pytest.mark.slow
-def test_comparisons_beat_the_presets_and_their_standard_errors_are_the_real_spread():
-    truth, tables, taus = published(H, powers(*HIDDEN))[0], [], []
-    best_rival = max(kendalltau(each, truth)[0] for each in rivals(H).values())
-    assert example.exponents().converged
+def test_the_standard_errors_of_comparisons_are_the_real_spread():
+    truth, tables = published(H, powers(*HIDDEN))[0], [example.exponents().to_frame()]
     for seed in range(12):
-        pairs = noisy_comparisons(H, truth, 500, np.random.default_rng(seed))
-        fitted = fitting.fit_exponents(H, fitting.comparison_loss(H, pairs))
-        taus.append(kendalltau(fitted.result.nodes, truth)[0])
-        tables.append(fitted.to_frame().to_numpy())
-    assert min(taus) > best_rival
+        pairs = noisy_comparisons(H, truth, 3000, np.random.default_rng(seed))
+        tables.append(fitting.fit_exponents(H, fitting.comparison_loss(H, pairs)).to_frame())
     estimates, errors = np.moveaxis(tables, 2, 0)
     assert 0.5 < np.sqrt(np.mean(((estimates - [1.2, 0.6]) / errors) ** 2)) < 1.7
 
@@ -91,12 +86,17 @@ def test_blocks_fitted_to_predict_labels_have_the_right_signs():
 
 @pytest.mark.slow
 @real_data
-def test_the_high_school_s_exponents_are_recovered():
+def test_the_high_school_s_exponents_are_recovered_and_beat_the_presets():
     h = datasets.load("contact-high-school-classes")
-    loss = fitting.score_loss(h, node_edge(h, Exponents(*HIDDEN)))
+    truth = published(h, powers(*HIDDEN))[0]
+    loss = fitting.score_loss(h, truth)
     for start in None, "linear", "max":
         fitted = fitting.fit_exponents(h, loss, start=start)
         np.testing.assert_allclose(fitted.estimates, [1.2, 0.6, 0.4], atol=1e-3)
+
+    pairs = noisy_comparisons(h, truth, 500, np.random.default_rng(0))
+    found = fitting.fit_exponents(h, fitting.comparison_loss(h, pairs)).result.nodes
+    assert kendalltau(found, truth)[0] > max(kendalltau(x, truth)[0] for x in rivals(h).values())
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,7 @@ def models():
     tables = {k: np.indices((3,) * k).std(0) + 1 for k in DEGREES}
     return [
         blockmodel.all_or_nothing({k: [0.5, 0.2, 0.4] for k in DEGREES}, DEGREES, Q),
-        blockmodel.pairwise({k: Q[:, None] * kernel for k in DEGREES}, DEGREES, Q),
+        blockmodel.pairwise(dict.fromkeys(DEGREES, Q[:, None] * kernel), DEGREES, Q),
         blockmodel.mixture({k: [1, k] for k in DEGREES}, [[1, 2, 3], [4, 1, 1]], DEGREES, Q),
         blockmodel.table(tables, DEGREES, Q),
     ]

@@ -1,0 +1,89 @@
+"""Time every public call: first and warm, in both precisions, at three sizes, even and heavy.
+
+    python -m benchmarks.every [GROUP ...] [--sizes N ...] [--bits 32 64] [--seed S] [--csv FILE]
+
+Each precision, shape and size has a fresh process. A first call includes its compilation, but not
+that of programs which an earlier call in the table shares with it. Rivals that work in pure Python
+are timed up to 100,000 incidences.
+"""
+
+import argparse
+import itertools
+import statistics
+import sys
+import tempfile
+import time
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+
+import jax
+import pandas as pd
+
+from benchmarks import calls
+from benchmarks.cold import in_fresh_process
+from benchmarks.inputs import Inputs
+
+GROUPS = {group.__name__: group for group in calls.GROUPS}
+SHORT, MOST_IN_PYTHON = 0.15, 100_000
+
+
+def seconds(call: Callable) -> float:
+    began = time.perf_counter()
+    jax.block_until_ready(call())
+    return time.perf_counter() - began
+
+
+def warm(call: Callable) -> float:
+    time.sleep(0.1)  # threads of the call before, such as BLAS's, spin for a while
+    times = [seconds(call)]
+    while sum(times) < SHORT or (len(times) < 3 and sum(times) < 10 * SHORT):
+        times.append(seconds(call))
+    return statistics.median(times)
+
+
+def measure(groups: list[str], bits: int, heavy: bool, size: int, seed: int) -> list[dict]:
+    jax.config.update("jax_enable_x64", bits == 64)
+    rows, where = [], {"bits": bits, "shape": "heavy" if heavy else "even", "size": size}
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
+        inputs = Inputs(size, heavy, seed, Path(folder))
+        for name, ours, rival in itertools.chain(*(GROUPS[group](inputs) for group in groups)):
+            row = {"call": name, **where, "first": seconds(ours), "warm": warm(ours)}
+            row["ratio"] = float("nan")
+            if rival and not (name.endswith("XGI") and size > MOST_IN_PYTHON):
+                row["ratio"] = warm(rival()) / row["warm"]
+            print(*row.values(), sep="\t", file=sys.stderr, flush=True)
+            rows.append(row)
+    return rows
+
+
+def summary(rows: pd.DataFrame) -> pd.DataFrame:
+    """For each call: the longest first call, the longest warm one at each size, and the ratios."""
+    by_call = rows.groupby("call", sort=False)
+    small = rows[rows["size"] == rows["size"].min()]
+    table = (1e3 * rows.pivot_table("warm", "call", "size", "max", sort=False)).add_prefix("ms at ")
+    table.insert(0, "first, s", small.groupby("call")["first"].max())
+    return table.join(by_call["ratio"].agg(["min", "median", "max"]).add_suffix(" ratio"))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("groups", nargs="*", metavar="GROUP", help=", ".join(GROUPS))
+    parser.add_argument("--sizes", nargs="+", type=int, default=[10_000, 100_000, 1_000_000])
+    parser.add_argument("--bits", nargs="+", type=int, default=[32, 64], choices=[32, 64])
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--csv", help="keep every measurement in this file")
+    given = parser.parse_args()
+    rows = []
+    for size, bits, heavy in itertools.product(given.sizes, given.bits, (False, True)):
+        rows += in_fresh_process(measure, given.groups or [*GROUPS], bits, heavy, size, given.seed)
+        table = pd.DataFrame(rows)
+        if given.csv:
+            table.to_csv(given.csv, index=False)
+    print(f"jax {jax.__version__} on {jax.devices()[0].device_kind}")
+    print("A ratio is the rival's time over hyperjax's.")
+    print(summary(table).to_string(float_format="%.3g", na_rep=""))
+
+
+if __name__ == "__main__":
+    main()
