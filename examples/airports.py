@@ -5,6 +5,7 @@
 FOLDER holds EUAirTransportation_multiplex.edges and its node and layer tables: 450 airports and the
 routes of 37 airlines, from Cardillo and others, "Emergence of network features from multiplexity",
 Scientific Reports 3, 1344 (2013). The default is eu-air, in the folder that HYPERJAX_DATA names.
+The data has terms of its own, which limit comparisons: see hj.datasets.load("eu-air").terms.
 """
 
 import argparse

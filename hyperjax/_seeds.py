@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, UInt32
 
-from hyperjax._arrays import array_module, is_traced
+from hyperjax._arrays import array_module, require_host
 
 
 def seed_words(seed: Any) -> UInt32[Array, "2"]:
@@ -24,6 +24,5 @@ def seed_words(seed: Any) -> UInt32[Array, "2"]:
 
 
 def generator(seed: Any) -> np.random.Generator:
-    if is_traced(seed):
-        raise TypeError("this runs on the host, so call it outside jit, grad and vmap")
+    require_host("this", seed)
     return np.random.default_rng(np.asarray(seed_words(seed)))

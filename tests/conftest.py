@@ -9,6 +9,11 @@ from hypothesis import settings
 # Nearly all of the suite's time is compilation, and its inputs are too small to repay optimising.
 os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=0")
 
+# XLA's threads spin while they wait for each other, so workers that share cores waste most of them.
+if (worker := os.environ.get("PYTEST_XDIST_WORKER")) and hasattr(os, "sched_setaffinity"):
+    cores, count = sorted(os.sched_getaffinity(0)), int(os.environ["PYTEST_XDIST_WORKER_COUNT"])
+    os.sched_setaffinity(0, cores[int(worker.removeprefix("gw")) :: count] or cores)
+
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
 

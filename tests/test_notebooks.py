@@ -55,7 +55,7 @@ assert 0.97 < tuned["ARI"].max() < 1
 assert by_party.loc["hypergraph", "ARI"] < by_party.loc["projection", "ARI"] < 0.3
 assert {name[:5] for name in directions.iloc[0, :2]} == {"AIKEN", "Dole,"}
 assert (directions["party right"] > 0.6).tolist() == [False, False, True, False]
-assert (accuracy["projection"] > 0.75).all() and (accuracy.loc[[30, 60], "hypergraph"] < 0.65).all()
+assert accuracy.min(axis=None) > 0.7 and abs(accuracy.diff(axis=1)).max(axis=None) < 0.1
 assert np.ptp(accuracy.loc[120].to_numpy()) < 0.03
 """,
     "6-map-of-mathematics": """

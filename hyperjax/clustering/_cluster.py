@@ -15,7 +15,7 @@ from hyperjax.clustering._marginals import Marginals
 from hyperjax.clustering._propagation import belief_propagation
 from hyperjax.clustering._result import Clustering, checked_count, require_host
 from hyperjax.clustering._spectral import bethe_hessian
-from hyperjax.clustering._supervised import calibrated
+from hyperjax.clustering._supervised import Calibration
 from hyperjax.networks import Hypergraph, Names
 from hyperjax.networks._names import encode
 
@@ -24,7 +24,7 @@ _SWEEPS, _WORK = (50, 300), 3e8  # fewest and most; between those, sweeps times 
 _SAME = 0.98  # as an adjusted Rand index
 _UNSURE = 0.8  # the mean probability of a node's likeliest group
 _MOST_GROUPS = 24  # that it will find unasked
-_ENOUGH_KNOWN = 0.02, 10  # of the nodes, and in each group, to fit a model to them alone
+_ENOUGH_KNOWN = 0.02, 5  # of the nodes, and in each group, to fit a model to them alone
 
 
 class Trial(NamedTuple):
@@ -32,6 +32,7 @@ class Trial(NamedTuple):
     cost: float  # the free energy, less that of one group, plus the price of the parameters
     proven: bool  # by the spectrum, or by costing less than one group
     marginals: Marginals
+    network: Hypergraph  # of the edges that were trusted
 
 
 def cluster(
@@ -63,27 +64,41 @@ def cluster(
     count = None if num_groups is None else checked_count(h, num_groups)
     names, codes = _encoded(h, known, count)
     count, rng = count or (len(names) if len(names) > 1 else None), generator(seed)
-    given = np.bincount(codes[codes >= 0], minlength=max(len(names), 1))
-    plenty = given.sum() >= _ENOUGH_KNOWN[0] * h.num_nodes and given.min() >= _ENOUGH_KNOWN[1]
-    if plenty and count == len(names) and (simple := trusted(h, None)) is not None:
-        filled = calibrated(simple, codes, len(names), rng)
-        if filled is not None:
-            return Groups.named(h, names, *filled)
+    calibration = None
+    if _plenty(codes) and count == len(names) and (distinct := trusted(h, None)) is not None:
+        calibration = Calibration(distinct, codes, len(names), rng)
 
-    spectral = _spectral(h, count, len(names) > 0, rng)
-    simple, trials = trusted(h, spectral.labels if spectral.detected else None), []
-    if simple is not None and count != 1:
-        starts = _starts(simple, spectral, count, bool(plenty) or not spectral.detected, rng)
-        trials = [trial for start in starts for trial in _trials(simple, start, codes, count)]
-    # Known labels are to be filled in even if the edges alone would prove nothing.
-    proven = [trial for trial in trials if trial.proven]
-    if proven or (trials and len(names) > 1):
-        best = _choice(proven or trials)
-        model = best.model if proven else None
+    found = None if calibration and calibration.doubts else best_trial(h, codes, count, rng)
+    if calibration and (found is None or calibration.beats(found.network, found.marginals)):
+        return Groups.named(h, names, calibration.probabilities(), calibration.model)
+    if found is not None:
+        best = found.marginals
+        model = best.model if found.proven else None
         return Groups.named(h, names, np.asarray(best.probabilities), model, best.converged)
+    given = np.bincount(codes[codes >= 0], minlength=1)
     shares = given / given.sum() if given.any() else np.ones(1)
     chances = np.where(codes[:, None] >= 0, codes[:, None] == np.arange(len(given)), shares)
     return Groups.named(h, names, chances, None)
+
+
+def best_trial(
+    h: Hypergraph, codes: np.ndarray, count: int | None, rng: np.random.Generator
+) -> Trial | None:
+    """Of each family from each start. `codes` has each node's known group, or −1."""
+    spectral = _spectral(h, count, codes.max() >= 0, rng)
+    simple = trusted(h, spectral.labels if spectral.detected else None)
+    if simple is None or count == 1:
+        return None
+    starts = _starts(simple, spectral, count, _plenty(codes) or not spectral.detected, rng)
+    trials = [trial for start in starts for trial in _trials(simple, start, codes, count)]
+    # Known labels are to be filled in even if the edges alone would prove nothing.
+    trials = [trial for trial in trials if trial.proven] or (trials if codes.max() > 0 else [])
+    return _choice(trials) if trials else None
+
+
+def _plenty(codes: np.ndarray) -> bool:
+    given = np.bincount(codes[codes >= 0], minlength=1)
+    return given.sum() >= _ENOUGH_KNOWN[0] * len(codes) and given.min() >= _ENOUGH_KNOWN[1]
 
 
 def _spectral(
@@ -144,14 +159,14 @@ def _trials(
         if np.isfinite(cost) and result.detected:
             by_spectrum = start is not None and len(start.strengths) > 0
             proven = by_spectrum or (cost < 0 and (result.converged or start is None))
-            yield Trial(not result.converged, cost, proven, result)
+            yield Trial(not result.converged, cost, proven, result, h)
 
 
-def _choice(trials: list[Trial]) -> Marginals:
+def _choice(trials: list[Trial]) -> Trial:
     """The cheapest; but an earlier, simpler family will do if it finds nearly the same groups."""
     best = min(trials, key=lambda trial: trial.cost + trial.unsettled * abs(trial.cost) / 10)
     return next(
-        trial.marginals
+        trial
         for trial in trials
         if trial.unsettled <= best.unsettled
         and adjusted_rand_index(trial.marginals.labels, best.marginals.labels) >= _SAME

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hyperjax._progress import progress
 from hyperjax.clustering._modularity import objective
 from hyperjax.clustering._modularity_estimate import Joining
 from hyperjax.clustering._modularity_parameters import betas_at, look_up, penalty_terms
@@ -33,8 +34,6 @@ class Search:
     fixed: tuple[Any, Any] | None  # β and γ, unless they are estimated
 
     def run(self) -> Fit:
-        from tqdm.auto import tqdm
-
         # One flattening counts every pair alike, and the other keeps the degrees, so that giant
         # edges do not rule it. Which sizes carry the groups is not known yet.
         edges = self.edges
@@ -44,7 +43,7 @@ class Search:
         )
         best = max(map(self._fit, starts), key=lambda fit: fit.score)
         proposals = [self._coarsened, self._split, self._continued]
-        for _ in tqdm(range(_MOST_ROUNDS), "louvain", delay=2, leave=False):
+        for _ in progress("louvain", range(_MOST_ROUNDS)):
             for propose in list(proposals):
                 fit = propose(best)
                 # One group scores 0 with estimates. Below that, to improve is only to approach it.

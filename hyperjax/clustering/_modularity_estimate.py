@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from hyperjax._arrays import is_traced
+from hyperjax._arrays import is_traced, require_host
 from hyperjax.blockmodel._estimate import _in_node_order
 from hyperjax.blockmodel._numbers import stored
 from hyperjax.clustering._modularity_parameters import Penalty
@@ -46,8 +46,7 @@ class Joining(NamedTuple):
     @classmethod
     def of(cls, h: Hypergraph) -> "Joining":
         Hypergraph._require(h)
-        if is_traced(h):
-            raise TypeError("this runs on the host, so call it outside jit, grad and vmap")
+        require_host("this", h)
         weights, lengths = h._valid_edge_weights().astype(float), np.diff(h._matrix.indptr)
         kept = (weights > 0) & (lengths > 1)
         if not kept.any():

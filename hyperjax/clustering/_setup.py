@@ -43,16 +43,8 @@ def sweep_for(h: Hypergraph, model: Blockmodel, known: Mapping[Any, int] | None)
         )
     theta = array_module(theta).asarray(theta)
 
-    if not (known is None or hasattr(known, "items")):
-        raise TypeError("known must map nodes' names to their groups, as in {'a': 0, 'b': 1}")
-    groups = np.where(np.arange(capacity) < h.num_nodes, 0, -1).astype(np.int32)
-    for node, group in () if known is None else known.items():
-        if not (isinstance(group, Integral) and 0 <= int(group) < model.num_groups):
-            raise ValueError(
-                f"a known group is a whole number from 0 to {model.num_groups - 1}, but that of "
-                f"{node!r} is {group!r}"
-            )
-        groups[h.node_names.position(node, "node")] = int(group) + 1
+    groups = np.full(capacity, -1, np.int32)
+    groups[: h.num_nodes] = known_groups(h, known, model.num_groups) + 1
     return Sweep(
         edges,
         model.affinity,
@@ -62,6 +54,21 @@ def sweep_for(h: Hypergraph, model: Blockmodel, known: Mapping[Any, int] | None)
         pad(theta / theta.sum(), capacity, default_float()),
         placed(groups),
     )
+
+
+def known_groups(h: Hypergraph, known: Any, num_groups: int | None) -> np.ndarray:
+    """Each node's known group, or −1."""
+    if not (known is None or hasattr(known, "items")):
+        raise TypeError("known must map nodes' names to their groups, as in {'a': 0, 'b': 1}")
+    groups, limit = np.full(h.num_nodes, -1, np.int32), num_groups or h.num_nodes
+    for node, group in () if known is None else known.items():
+        if not (isinstance(group, Integral) and 0 <= int(group) < limit):
+            raise ValueError(
+                f"a known group is a whole number from 0 to {limit - 1}, but that of {node!r} is "
+                f"{group!r}"
+            )
+        groups[h.node_names.position(node, "node")] = int(group)
+    return groups
 
 
 def start_for(h: Hypergraph, sweep: Sweep, init: Any, seed: Any) -> Beliefs:

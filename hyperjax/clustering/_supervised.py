@@ -16,6 +16,7 @@ from jaxtyping import Array
 from hyperjax.blockmodel import Blockmodel
 from hyperjax.clustering._candidates import by_name, families, first_beliefs
 from hyperjax.clustering._learning import fitted_to
+from hyperjax.clustering._marginals import Marginals
 from hyperjax.clustering._setup import start_for, sweep_for
 from hyperjax.clustering._sweep import Beliefs, Sweep
 from hyperjax.networks import Hypergraph
@@ -24,49 +25,74 @@ _TRUSTS = 0.0, 0.25, 1.0
 _FOLDS, _SWEEPS, _STEPS = 4, 8, 30
 
 
-def calibrated(
-    h: Hypergraph, codes: np.ndarray, num_groups: int, rng: np.random.Generator
-) -> tuple[np.ndarray, Blockmodel] | None:
-    """Probabilities, and the model of the known labels; or None if full trust does as well."""
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.linear_model import LogisticRegression
+class Calibration:
+    """The model of the known labels alone, and how well it predicts those that are held out."""
 
-    beliefs, known = first_beliefs(None, codes, num_groups), by_name(h, codes)
-    degrees = np.bincount(h._matrix.indices, minlength=h.num_nodes)
-    labelled = rng.permutation(np.flatnonzero(codes >= 0))
-    folds = np.array_split(labelled, _FOLDS)
+    def __init__(
+        self, h: Hypergraph, codes: np.ndarray, num_groups: int, rng: np.random.Generator
+    ) -> None:
+        self._h, self._codes, self._beliefs = h, codes, first_beliefs(None, codes, num_groups)
+        self._labelled = rng.permutation(np.flatnonzero(codes >= 0))
+        folds, known = np.array_split(self._labelled, _FOLDS), by_name(h, codes)
 
-    def predictions(model: Blockmodel, hidden: np.ndarray) -> np.ndarray:
-        """By node, level of trust, and group."""
-        told = sweep_for(
-            h, model, by_name(h, np.where(np.isin(range(len(codes)), hidden), -1, codes))
+        def accuracy(model: Blockmodel) -> float:
+            guesses = self._predictions(model, folds[0])[folds[0]].argmax(2)
+            return np.mean(guesses == codes[folds[0], None], 0).max()
+
+        starts = (model for model, _ in families(h, self._beliefs))
+        self.model = max(
+            (fitted_to(h, m, known, self._beliefs, _STEPS) for m in starts), key=accuracy
         )
-        start = start_for(h, told, beliefs, 0)
+        self._held_out = np.concatenate([self._predictions(self.model, f)[f] for f in folds])
+
+    @property
+    def doubts(self) -> bool:
+        """Whether full trust is clearly worse than partial trust."""
+        return self._lead(self._held_out[:, 1], self._held_out[:, 2]) > 2
+
+    def beats(self, h: Hypergraph, learned: Marginals) -> bool:
+        """Whether the edges' main structure, which learning finds, is not that of the labels.
+
+        The learned messages say what a known node's edges alone would make of it.
+        """
+        unclamped = Marginals.of(
+            h, learned.model, sweep_for(h, learned.model, None), learned.beliefs, learned.report
+        )
+        theirs = np.asarray(unclamped.probabilities)[self._labelled]
+        # A small lead will do: to follow the wrong structure costs far more than this model does.
+        return self._lead(self._held_out.mean(1), theirs) > 0.5
+
+    def probabilities(self) -> np.ndarray:
+        from sklearn.exceptions import ConvergenceWarning
+        from sklearn.linear_model import LogisticRegression
+
+        codes, labelled, count = self._codes, self._labelled, self._h.num_nodes
+        degrees = np.bincount(self._h._matrix.indices, minlength=count)
+        regression = LogisticRegression(C=0.3, max_iter=300)
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            regression.fit(_features(self._held_out, degrees[labelled]), codes[labelled])
+        predictions = self._predictions(self.model, labelled[:0])[:count]
+        chances = regression.predict_proba(_features(predictions, degrees))
+        return np.where(codes[:, None] >= 0, codes[:, None] == np.arange(len(chances[0])), chances)
+
+    def _predictions(self, model: Blockmodel, hidden: np.ndarray) -> np.ndarray:
+        """By node, level of trust, and group."""
+        h, shown = self._h, self._codes.copy()
+        shown[hidden] = -1
+        told = sweep_for(h, model, by_name(h, shown))
+        start = start_for(h, told, self._beliefs, 0)
         return np.stack([_propagate(told, start, trust) for trust in _TRUSTS]).transpose(2, 0, 1)
 
-    def accuracy(model: Blockmodel) -> float:
-        guesses = predictions(model, folds[0])[folds[0]].argmax(2)
-        return np.mean(guesses == codes[folds[0], None], 0).max()
+    def _lead(self, first: np.ndarray, second: np.ndarray) -> float:
+        """How many more known labels the first probabilities get right, in standard errors."""
+        truth = self._codes[self._labelled]
+        gains = (first.argmax(1) == truth).astype(int) - (second.argmax(1) == truth)
+        return gains.sum() / np.sqrt(max(abs(gains).sum(), 1))
 
-    models = [fitted_to(h, model, known, beliefs, _STEPS) for model, _ in families(h, beliefs)]
-    model = max(models, key=accuracy)
-    held_out = np.concatenate([predictions(model, fold)[fold] for fold in folds])
-    right = held_out.argmax(2) == codes[labelled, None]
-    gains = right[:, 1].astype(int) - right[:, 2]
-    if gains.sum() <= 2 * np.sqrt(abs(gains).sum()):
-        return None
 
-    def features(chances: np.ndarray, degrees: np.ndarray) -> np.ndarray:
-        logs, scale = np.log(chances + 0.01), np.log1p(degrees)[:, None]
-        return np.hstack([logs.reshape(len(logs), -1), scale, logs[:, 0] * scale / 2])
-
-    regression = LogisticRegression(C=0.3, max_iter=300)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        regression.fit(features(held_out, degrees[labelled]), codes[labelled])
-    chances = regression.predict_proba(
-        features(predictions(model, folds[0][:0])[: h.num_nodes], degrees)
-    )
-    return np.where(codes[:, None] >= 0, codes[:, None] == np.arange(num_groups), chances), model
+def _features(chances: np.ndarray, degrees: np.ndarray) -> np.ndarray:
+    logs, scale = np.log(chances + 0.01), np.log1p(degrees)[:, None]
+    return np.hstack([logs.reshape(len(logs), -1), scale, logs[:, 0] * scale / 2])
 
 
 @jax.jit

@@ -13,10 +13,12 @@ from jaxtyping import Array
 from hyperjax._seeds import generator
 from hyperjax.blockmodel import Blockmodel
 from hyperjax.blockmodel._free import FreeModel
-from hyperjax.clustering import Marginals, belief_propagation, cluster
+from hyperjax.clustering import Marginals, belief_propagation
 from hyperjax.clustering._candidates import families
+from hyperjax.clustering._cluster import best_trial
 from hyperjax.clustering._learning import fitted_to
-from hyperjax.clustering._result import require_host
+from hyperjax.clustering._result import checked_count, require_host
+from hyperjax.clustering._setup import known_groups
 from hyperjax.fitting._estimates import Estimates, Job, prior
 from hyperjax.fitting._losses import label_loss
 from hyperjax.networks import Hypergraph
@@ -94,22 +96,21 @@ def _require_groups(result: Marginals) -> None:
 
 
 def _start(h: Hypergraph, known: Any, num_groups: int | None, seed: Any) -> tuple[Blockmodel, Any]:
-    """A model of the family that `cluster` chooses, and the nodes' probabilities."""
-    found = cluster(h, num_groups, known, seed)
-    groups = found.probabilities.shape[1]
-    if groups < 2:
+    """A model of the family that `cluster` would learn, and the nodes' probabilities."""
+    codes = known_groups(h, known, num_groups)
+    count = None if num_groups is None else checked_count(h, num_groups)
+    count = count or (int(codes.max()) + 1 if codes.max() > 0 else None)
+    if (found := best_trial(h, codes, count, generator(seed))) is None:
         raise ValueError(
             "no groups stand out from chance, so the edges say nothing of the C_k: give some "
             "labels with known=, or a model with start="
         )
-    if sorted(found.group_names, key=str) != sorted(range(groups), key=str):
-        raise ValueError(
-            f"known groups are whole numbers from 0 to {groups - 1}, but these are "
-            f"{found.group_names}: number them, or pass num_groups="
-        )
-    beliefs = found.probabilities[:, np.argsort(found.group_names)]
+    beliefs, family = (
+        np.asarray(found.marginals.probabilities),
+        type(found.marginals.model.affinity),
+    )
     models = [model for model, _ in families(h, beliefs)]
-    alike = (model for model in models if type(model.affinity) is type(found.model.affinity))
+    alike = (model for model in models if type(model.affinity) is family)
     return fitted_to(h, next(alike, models[0]), known, beliefs, _OPENING), beliefs
 
 

@@ -1,6 +1,7 @@
 """A centrality's parameters, fitted in one call."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import equinox as eqx
@@ -140,15 +141,16 @@ def _fit(
     value: Callable[[Any], Any] = lambda free: free.value,
     spread: float = _SPREAD,
 ) -> Estimates:
-    def objective(point: tuple, last: Centrality, network: Any, loss: Any) -> tuple[Array, Any]:
+    def objective(point: tuple, last: tuple, network: Any, loss: Any) -> tuple[Array, tuple]:
         free, sharpness = point
-        result = solve(network, value(free), init=last)
+        result = solve(network, value(free), init=last[0])
         if sharpness is None:
             # The scores' variance is unknown, so the prior weighs in proportion to the misfit.
-            return loss(result) * (1 + 2 * prior(free, spread) / len(loss.positions)), result
+            penalty = 2 * prior(free, spread) / len(loss.positions)
+            return loss(result) * (1 + penalty), (result, None)
         penalty = prior(free, spread) + prior(sharpness, _SPREAD)
-        bounded = 1 / (1 / sharpness.value + 1 / _SHARPEST)
-        return loss(result, bounded / loss._deviation(result)) + penalty, result
+        power = 1 / (1 / sharpness.value + 1 / _SHARPEST) / loss._deviation(result)
+        return loss(result, power) + penalty, (result, power)
 
     first = solve(network, eqx.filter_jit(value)(free), init=None)
     jax.eval_shape(loss, first)  # a loss that does not suit raises here, with a short traceback
@@ -159,5 +161,7 @@ def _fit(
         names,
         loss.likelihood,
     )
-    point = free, Positive(1.0) if loss.likelihood else None
-    return job.run(point, first, (network, loss), **options)
+    sharpness, power = (Positive(1.0), 1.0) if loss.likelihood else (None, None)
+    found = job.run((free, sharpness), (first, power), (network, loss), **options)
+    result, power = found.state
+    return replace(found, result=result, sharpness=None if power is None else float(power))

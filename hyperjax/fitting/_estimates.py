@@ -26,11 +26,13 @@ class Estimates(Fit):
 
     Attributes:
         result: The `Centrality`, or the `Marginals`, at the fitted parameters.
+        sharpness: Of a ranking or comparisons, for `other_loss(result, sharpness)`; or None.
     """
 
     result: Any
     _values: dict[Hashable, float]
     _errors: Callable[[], np.ndarray] | None
+    sharpness: float | None = None
 
     @property
     def estimates(self) -> "pd.Series":

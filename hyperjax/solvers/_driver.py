@@ -9,6 +9,7 @@ import numpy as np
 from jax import lax
 
 from hyperjax._arrays import is_traced, scalar
+from hyperjax._progress import progress
 from hyperjax.solvers._status import RUNNING
 
 _FIRST_CHUNK_WORK = 2_000_000_000  # array entries times steps: a second or two on a laptop
@@ -43,9 +44,7 @@ def drive(solver: Solver) -> Any:
     if int(state.status) != RUNNING:
         return result
 
-    from tqdm.auto import tqdm
-
-    with tqdm(desc="solving", unit=" steps", initial=chunk, delay=1, leave=False) as bar:
+    with progress("solving", unit=" steps", initial=chunk) as bar:
         while int(state.status) == RUNNING:
             del result
             began, done = time.perf_counter(), int(state.steps)

@@ -9,10 +9,12 @@ import jax
 import numpy as np
 from jaxtyping import PyTree
 
+from hyperjax._arrays import require_host
 from hyperjax._html import ROWS, Summarised, Summary, Table, ending
+from hyperjax._progress import progress
 from hyperjax.solvers._fit_history import History
 from hyperjax.solvers._fit_lbfgs import LBFGS
-from hyperjax.solvers._fit_objective import Objective, Point, refuse_tracers
+from hyperjax.solvers._fit_objective import Objective, Point
 from hyperjax.solvers._fit_optax import Optax
 from hyperjax.solvers._settings import check_settings
 from hyperjax.solvers._status import ConvergenceError, Status
@@ -111,16 +113,14 @@ def fit(
     >>> print(f"{fitted.params['slope']:.3f} {fitted.params['offset']:.3f}", fitted.converged)
     2.000 1.000 True
     """
-    refuse_tracers(loss, params, data, state, tol, max_iter)
+    require_host("fit", loss, params, data, state, tol, max_iter)
     objective = Objective(loss, params, data, state)
     bound, limit = check_settings(tol, max_iter, objective.dtype)
     tol, max_iter = float(bound), int(limit)
     method = LBFGS(objective, tol) if optimizer is None else Optax(objective, optimizer)
     history = History(_checked_start(objective.start()), tol)
 
-    from tqdm.auto import tqdm
-
-    bar = tqdm(desc="fitting", unit=" steps", delay=1, leave=False)
+    bar = progress("fitting", unit=" steps")
     with bar, np.errstate(all="ignore"):  # a trial may overflow, and is then rejected
         while history.status is None and len(history.losses) <= max_iter:
             history.record(method.step(history.latest), method.searches)

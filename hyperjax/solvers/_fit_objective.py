@@ -11,7 +11,7 @@ import numpy as np
 from jax import lax
 from jaxtyping import PyTree
 
-from hyperjax._arrays import default_float, is_traced
+from hyperjax._arrays import default_float, require_host
 from hyperjax.solvers._fit_fixed import is_fixed
 from hyperjax.solvers._staging import Staged, stage
 
@@ -64,7 +64,7 @@ class Objective:
             return value, lax.stop_gradient(after)
 
         staged = stage(call, leaves, carried, extra=(loss, self._fixed, data))
-        refuse_tracers(staged)
+        require_host("fit", staged)
         self._staged = jax.device_put(staged)
         self.evaluations = 0
         self.x0, self._first_state = self.flatten(leaves), carried
@@ -76,7 +76,7 @@ class Objective:
         self.evaluations += 1
         leaves = self._leaves(x)
         (value, state), gradient = _evaluate(self._staged, leaves, state)
-        refuse_tracers(value)  # a surrounding jit traces calls on concrete values too
+        require_host("fit", value)  # a surrounding jit traces calls on concrete values too
         loss = float(value)
         noise = 4 * float(jnp.finfo(value.dtype).eps) * abs(loss)
         return Point(self.flatten(leaves), loss, self.flatten(gradient), state, noise)
@@ -104,11 +104,6 @@ class Objective:
 @jax.jit
 def _evaluate(staged: Staged, leaves: list[Any], state: list[Any]) -> Any:
     return jax.value_and_grad(staged.__call__, has_aux=True)(leaves, state)
-
-
-def refuse_tracers(*trees: Any) -> None:
-    if is_traced(trees):
-        raise TypeError("fit runs on the host: call it outside jit, grad and vmap")
 
 
 def _is_fitted(leaf: Any) -> bool:

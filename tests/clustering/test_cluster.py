@@ -53,6 +53,15 @@ def test_known_labels_are_filled_in_where_nothing_is_proven():
 
 
 @pytest.mark.slow
+def test_known_labels_are_followed_across_a_stronger_structure():
+    strong = hj.blockmodel.planted({2: 5, 3: 5}, {2: 1, 3: 1}).sample(600, seed=1)[0]
+    weak, labels = hj.blockmodel.planted({2: 3, 3: 3}, {2: 0.95, 3: 0.9}).sample(600, seed=2)
+    h = hj.Hypergraph.from_edges(datasets.edges_of(strong) + datasets.edges_of(weak))
+    assert adjusted_rand_index(labels, hj.cluster(h, 2)) < 0.05
+    assert np.mean(hj.cluster(h, known=dict(enumerate(labels[:90]))).labels == labels) > 0.75
+
+
+@pytest.mark.slow
 def test_weights_do_not_derail_it():
     noise = np.random.default_rng(0).pareto(0.7, H.num_edges) / 1000
     assert adjusted_rand_index(LABELS, hj.cluster(H.with_weights(noise), 2)) >= told() - 0.03

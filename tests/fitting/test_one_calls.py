@@ -95,7 +95,9 @@ def test_the_high_school_s_exponents_are_recovered_and_beat_the_presets():
         np.testing.assert_allclose(fitted.estimates, [1.2, 0.6, 0.4], atol=1e-3)
 
     pairs = noisy_comparisons(h, truth, 500, np.random.default_rng(0))
-    found = fitting.fit_exponents(h, fitting.comparison_loss(h, pairs)).result.nodes
+    fitted = fitting.fit_exponents(h, loss := fitting.comparison_loss(h, pairs))
+    found = fitted.result.nodes
+    assert 0 < fitted.loss - loss(found, fitted.sharpness) < 1  # the rest is the prior
     assert kendalltau(found, truth)[0] > max(kendalltau(x, truth)[0] for x in rivals(h).values())
 
 
