@@ -17,7 +17,7 @@ from hyperjax.centrality import compare
 from hyperjax.clustering import cluster
 from hyperjax.fitting import sensitivity
 from hyperjax.io import load, read_hypergraph, read_multiplex, save, write_hif
-from hyperjax.networks import Hypergraph, Multiplex, sunflower
+from hyperjax.networks import Hypergraph, Multiplex, shard, sunflower
 from hyperjax.solvers import ConvergenceError, Status, fit
 
 __version__ = "0.3.0"
@@ -45,6 +45,7 @@ __all__ = [
     "read_multiplex",
     "save",
     "sensitivity",
+    "shard",
     "solvers",
     "sunflower",
     "write_hif",

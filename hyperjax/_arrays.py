@@ -9,6 +9,8 @@ import jax.numpy as jnp
 import numpy as np
 from equinox.internal import unvmap_any
 from jax import Array, lax
+from jax.experimental import multihost_utils
+from jax.sharding import NamedSharding, PartitionSpec
 
 T = TypeVar("T")
 
@@ -42,7 +44,24 @@ def concrete(value: Any) -> np.ndarray | None:
     """The value on the host. Plain `grad` knows it; under `jit` or `vmap` this gives None."""
     if is_traced(value) and is_traced(value := lax.stop_gradient(value)):
         return None
+    return on_host(value)
+
+
+def on_host(value: Any) -> np.ndarray:
+    """As a NumPy array. If other processes hold parts of it, they must all ask."""
+    if isinstance(value, Array) and not (value.is_fully_addressable or value.is_fully_replicated):
+        with jax.core.eval_context():
+            return multihost_utils.process_allgather(value, tiled=True)
     return np.asarray(value)
+
+
+def check_positions(length: int, of: str) -> None:
+    """Positions in a vector are int32, however many devices share it."""
+    if length > (most := np.iinfo(np.int32).max):
+        raise ValueError(
+            f"a vector over the {of} would have {length:,} entries with its padding, which is more "
+            f"than the limit, {most:,}"
+        )
 
 
 def array_module(*values: Any) -> Any:
@@ -50,25 +69,36 @@ def array_module(*values: Any) -> Any:
     return jnp if is_traced(values) else np
 
 
-def pad(values: Any, length: int, dtype: Any = None) -> Array:
-    """With zeros at the end of the last axis, up to `length`."""
+def pad(values: Any, length: int, dtype: Any = None, sharding: Any = None) -> Array:
+    """With zeros at the end of the last axis, up to `length`. A vector may get a `sharding`."""
     *batch, given = values.shape
     if is_traced(values):
-        return jnp.pad(jnp.asarray(values, dtype), [(0, 0)] * len(batch) + [(0, length - given)])
+        values = whole(jnp.asarray(values, dtype), sharding)  # and so is its gradient
+        values = jnp.pad(values, [(0, 0)] * len(batch) + [(0, length - given)])
+        return values if sharding is None else lax.with_sharding_constraint(values, sharding)
     padded = np.zeros((*batch, length), values.dtype if dtype is None else dtype)
-    padded[..., :given] = np.asarray(values)
-    return to_device(padded)
+    padded[..., :given] = on_host(values)
+    return to_device(padded, sharding)
+
+
+def whole(values: Array, sharding: NamedSharding | None) -> Array:
+    """All of it on each device of the sharding's mesh, if there is one."""
+    if sharding is None:
+        return values
+    return lax.with_sharding_constraint(values, sharding.update(spec=PartitionSpec()))
 
 
 def trim(values: Array, length: int) -> Array:
     if isinstance(values, jax.core.Tracer):
         return values[..., :length]
-    return jax.device_put(np.asarray(values)[..., :length])
+    return jax.device_put(on_host(values)[..., :length])
 
 
-def to_device(values: np.ndarray) -> Array:
+def to_device(values: np.ndarray, sharding: NamedSharding | None = None) -> Array:
     """A concrete array, even while a surrounding `jit` is tracing."""
     with jax.ensure_compile_time_eval():
+        if sharding is not None:  # `device_put` would send the processes all of it, to compare
+            return jax.make_array_from_callback(values.shape, sharding, values.__getitem__)
         return jax.device_put(values)
 
 
@@ -78,8 +108,9 @@ def placed(values: Any) -> Array:
 
 
 def resize(values: Array, length: int) -> Array:
-    """A padded vector, with more or less padding."""
-    return lax.pad(values, np.zeros((), values.dtype), [(0, length - len(values), 0)])
+    """With more or less padding on the last axis."""
+    ends = [(0, 0, 0)] * (values.ndim - 1) + [(0, length - values.shape[-1], 0)]
+    return lax.pad(values, np.zeros((), values.dtype), ends)
 
 
 @lru_cache(maxsize=256)

@@ -9,7 +9,10 @@ import numpy as np
 from jaxtyping import Array, Int
 
 from hyperjax._arrays import pad, to_device
+from hyperjax.networks._across import Held, Over, combined
+from hyperjax.networks._copies import NOBODY
 from hyperjax.networks._kernels import gather
+from hyperjax.networks._mesh import Sharded
 from hyperjax.nonbacktracking._full import Full
 from hyperjax.nonbacktracking._kinds import Kinds
 
@@ -26,12 +29,10 @@ class Present:
 
     @classmethod
     def of(cls, kinds: Kinds, with_each: bool) -> "Present":
-        tables, by_size = Full.of(kinds), []
-        for kind, size in enumerate(kinds.sizes if with_each else []):
-            edges = np.flatnonzero(kinds.of_edge == kind).astype(np.int32)
-            members = kinds.matrix.indptr[edges, None] + np.arange(size, dtype=np.int32)
-            by_size.append((to_device(edges), to_device(members)))
-        of_edge = pad(kinds.of_edge + 1, tables.edges.groups.capacity)
+        tables = Full.of(kinds)
+        by_size = [_of_kind(kinds, kind) for kind in range(len(kinds.sizes) * with_each)]
+        side = tables.edges.groups
+        of_edge = pad(kinds.of_edge + 1, side.capacity, None, side.sharding)
         return cls(tables, of_edge, by_size, tuple(kinds.sizes.tolist()))
 
     def total(self, values: Array) -> Array:
@@ -44,10 +45,18 @@ class Present:
         return _look_up(values, self.tables.kinds)
 
     def each(self, function: Callable[[Array], Array], members: Array) -> Array:
-        results = jnp.ones(len(self.kinds), members.dtype)
-        for edges, positions in self.by_size:
-            results = results.at[edges].set(jax.vmap(function)(members.T[positions]))
-        return results
+        def of_block(members: Array, kinds: Array, by_size: list[tuple[Array, Array]]) -> Array:
+            results = jnp.ones(len(kinds), members.dtype)
+            for edges, positions in by_size:
+                rows = members.T.at[positions].get(mode="fill", fill_value=1 / len(members))
+                results = results.at[edges].set(jax.vmap(function)(rows), mode="drop")
+            return results
+
+        items, edges = self.tables.edges
+        if not isinstance(edges, Sharded):
+            return of_block(members, self.kinds, self.by_size)
+        given = Over(members, items), Over(self.kinds, edges), Held(self.by_size)
+        return combined(edges, of_block, *given)
 
 
 @dataclass(frozen=True)
@@ -67,6 +76,25 @@ class Alike:
     def each(self, function: Callable[[Array], Array], members: Array) -> Array:
         rows = (jnp.tile(members[:, k], (size, 1)) for k, size in enumerate(self.sizes))
         return jnp.stack([*map(function, rows)])
+
+
+def _of_kind(kinds: Kinds, kind: int) -> tuple[Array, Array]:
+    """The edges, and their members. Each device counts from its own first, and pads with nobody."""
+
+    def within(part: slice, room: int | None = None) -> tuple[Array, Array]:
+        starts = kinds.matrix.indptr[part.start :]
+        edges = np.flatnonzero(kinds.of_edge[part] == kind).astype(np.int32)
+        members = starts[edges, None] - starts[0] + np.arange(kinds.sizes[kind], dtype=np.int32)
+        extra = 0, (room or len(edges)) - len(edges)
+        edges = np.pad(edges, extra, constant_values=NOBODY)
+        return to_device(edges), to_device(np.pad(members, [extra, (0, 0)], constant_values=NOBODY))
+
+    if kinds.devices is None:
+        return within(slice(0, None))
+    count = len(kinds.of_edge)
+    room = np.bincount(np.flatnonzero(kinds.of_edge == kind) // kinds.devices.block(count)).max()
+    parts = kinds.devices.slices(count)
+    return kinds.devices.joined(lambda k: within(parts[k], room))
 
 
 def _look_up(values: Array, kinds: Array) -> Array:

@@ -103,16 +103,20 @@ class Expectation(Problem):
 
     def start(self, tol: Array, max_iter: Array) -> tuple[Vector, None]:
         sweep = self.opened()
-        return ravel_pytree((self.init._replace(shares=sweep.q), sweep.affinity))[0], None
+        return sweep.flat(self.init.messages, ravel_pytree((sweep.q, sweep.affinity))[0]), None
 
     def step(self, x: Vector) -> tuple[Vector, None]:
         sweep, old = self.answer(x, x, None)
         new = sweep(old)
-        return ravel_pytree((new, self._fitted(sweep, old, new.shares).affinity))[0], None
+        rest = new.shares, self._fitted(sweep, old, new.shares).affinity
+        return sweep.flat(new.messages, ravel_pytree(rest)[0]), None
 
     def answer(self, x: Vector, image: Vector, carry: Any) -> tuple[Sweep, Beliefs]:
         """Acceleration can take a chance below 0."""
-        beliefs, affinity = ravel_pytree((self.init, self.sweep.affinity))[1](image)
+        rest, unravel = ravel_pytree((self.init.shares, self.sweep.affinity))
+        messages, rest = self.sweep.unflat(image, len(rest))
+        shares, affinity = unravel(rest)
+        beliefs = Beliefs(messages, shares)
         affinity = affinity if isinstance(affinity, Pairwise) else jax.tree.map(abs, affinity)
         q = jnp.maximum(beliefs.shares, _LEAST_SHARE)
         return replace(self.sweep, affinity=affinity, proportions=q), beliefs

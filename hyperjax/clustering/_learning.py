@@ -9,7 +9,7 @@ import jax
 import numpy as np
 from jaxtyping import ArrayLike
 
-from hyperjax._arrays import default_float, placed, scalar
+from hyperjax._arrays import default_float, on_host, placed, scalar
 from hyperjax.blockmodel import Blockmodel
 from hyperjax.blockmodel._free import FreeModel
 from hyperjax.clustering._expectation import STEPS, Expectation
@@ -77,15 +77,24 @@ def _problem(
     h: Hypergraph, model: Blockmodel, known: Any, init: Any, seed: Any, opening: int
 ) -> Expectation:
     sweep = sweep_for(h, model, known)
-    sizes, kinds = sweep.edges.sizes, np.asarray(sweep.edges.kinds)
-    by_size = h._of_structure(
-        "by size", lambda: Grouping.of(kinds[: h.num_edges], len(sizes) + 1, len(kinds))
-    )
+    sizes, by_size = sweep.edges.sizes, h._of_structure("by size", lambda: _by_size(h, sweep))
     affinity = jax.tree.map(
         lambda node: _only(node, sizes), model.affinity, is_leaf=lambda n: isinstance(n, BySize)
     )
     start = start_for(h, sweep, init, seed)
     return Expectation(replace(sweep, affinity=affinity), start, by_size, scalar(opening, np.int32))
+
+
+def _by_size(h: Hypergraph, sweep: Sweep) -> Grouping:
+    kinds, count, devices = (
+        on_host(sweep.edges.kinds),
+        len(sweep.edges.sizes) + 1,
+        h.incidences.devices,
+    )
+    if devices is None:
+        return Grouping.of(kinds[: h.num_edges], count, len(kinds))
+    owners = {k: kinds[part] for k, part in devices.slices(h.num_edges).items()}
+    return Grouping.sharded(devices, owners, count, devices.block(h.num_edges), cut=False)
 
 
 def _learned(h: Hypergraph, model: Blockmodel, sweep: Sweep) -> Blockmodel:

@@ -49,7 +49,7 @@ def sweep_for(h: Hypergraph, model: Blockmodel, known: Mapping[Any, int] | None)
         edges,
         model.affinity,
         model.proportions,
-        pad(weights, len(edges.kinds)),
+        pad(weights, len(edges.kinds), None, edges.tables.edges.groups.sharding),
         placed(totals),
         pad(theta / theta.sum(), capacity, default_float()),
         placed(groups),

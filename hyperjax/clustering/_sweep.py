@@ -14,11 +14,12 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Float, Int
 
-from hyperjax._arrays import down, softmax_down
+from hyperjax._arrays import check_positions, down, resize, softmax_down
 from hyperjax.blockmodel import Affinity
 from hyperjax.clustering._edges import Alike, Present
 from hyperjax.clustering._field import Groups, settled
 from hyperjax.solvers._problem import Problem, Vector
+from hyperjax.solvers._runs import from_runs, to_runs
 
 Messages = Float[Array, "groups incidences"]
 
@@ -67,6 +68,25 @@ class Sweep:
         absent = self._absent(beliefs.shares) + jnp.sum(self.totals)
         return jax.nn.softmax(logits, 0), absent - nodes - jnp.sum(self.weights * present)
 
+    def flat(self, messages: Messages, rest: Vector) -> Vector:
+        """One vector for the solver. A device has its own messages, and a share of the rest."""
+        count = self.edges.tables.num_devices
+        if count == 1:
+            return jnp.concatenate([messages.ravel(), rest])
+        # Stretches of whole rows of 128 stay in place when the solver sums them by rows.
+        shares = jnp.tile(resize(rest / count, -(-len(rest) // 128) * 128), (count, 1))
+        x = jnp.hstack([to_runs(messages, count).reshape(count, -1), shares])
+        check_positions(x.size, "messages")
+        return x.ravel()
+
+    def unflat(self, x: Vector, rest: int) -> tuple[Messages, Vector]:
+        count, groups = self.edges.tables.num_devices, len(self.proportions)
+        if count == 1:
+            return x[:-rest].reshape(groups, -1), x[-rest:]
+        x, end = x.reshape(count, -1), groups * len(self.edges.tables.kinds) // count
+        runs = x[:, :end].reshape(count * groups, -1)
+        return from_runs(runs, count), x[:, end : end + rest].sum(0)
+
     @property
     def q(self) -> Groups:
         return self.proportions / jnp.sum(self.proportions)
@@ -103,18 +123,17 @@ class Propagation(Problem):
         return 4
 
     def start(self, tol: Array, max_iter: Array) -> tuple[Vector, None]:
-        return _flat(lax.stop_gradient(self.init)), None
+        return self.sweep.flat(*lax.stop_gradient(self.init)), None
 
     def step(self, x: Vector) -> tuple[Vector, Beliefs]:
         new = self.sweep(self._beliefs(x))
-        return _flat(new), new
+        return self.sweep.flat(*new), new
 
     def answer(self, x: Vector, image: Vector, carry: Any) -> Beliefs:
         return self._beliefs(image)
 
     def _beliefs(self, x: Vector) -> Beliefs:
-        groups = len(self.init.shares)
-        return Beliefs(x[:-groups].reshape(groups, -1), x[-groups:])
+        return Beliefs(*self.sweep.unflat(x, len(self.init.shares)))
 
 
 @eqx.filter_custom_jvp
@@ -130,10 +149,6 @@ def _free_energy_jvp(primals: tuple[Any, ...], tangents: tuple[Any, ...]) -> tup
         return (value := free_energy(*primals)), jnp.zeros_like(value)
     slope = eqx.filter_jvp(lambda sweep: sweep.outcome(beliefs)[1], (sweep,), tangents[:1])[1]
     return free_energy(*primals), slope
-
-
-def _flat(beliefs: Beliefs) -> Vector:
-    return jnp.concatenate([beliefs.messages.ravel(), beliefs.shares])
 
 
 def _least(like: Array) -> float:

@@ -4,6 +4,7 @@ from hyperjax.networks._by_size import BySize
 from hyperjax.networks._hypergraph import Hypergraph
 from hyperjax.networks._multiplex import Multiplex
 from hyperjax.networks._names import Names
+from hyperjax.networks._shard import shard
 from hyperjax.networks._sunflower import sunflower
 
-__all__ = ["BySize", "Hypergraph", "Multiplex", "Names", "sunflower"]
+__all__ = ["BySize", "Hypergraph", "Multiplex", "Names", "shard", "sunflower"]

@@ -10,9 +10,10 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Int
 
-from hyperjax._arrays import pad, resize
+from hyperjax._arrays import resize
 from hyperjax.networks._kernels import incident_sum
-from hyperjax.networks._links import Axes, grouped, link_capacity, make_axes, node_capacity
+from hyperjax.networks._links import Axes, grouped, link_vector, make_axes, node_capacity
+from hyperjax.networks._mesh import Devices
 from hyperjax.networks._names import encode_integers
 from hyperjax.networks._tables import Side, make_sides
 
@@ -55,14 +56,19 @@ class Copies(NamedTuple):
 
     @classmethod
     def of(
-        cls, columns: list[np.ndarray], num_nodes: int, num_layers: int, directed: bool
+        cls,
+        columns: list[np.ndarray],
+        num_nodes: int,
+        num_layers: int,
+        directed: bool,
+        devices: Devices | None,
     ) -> "Copies":
         *ends, layers = columns
         keys, codes = encode_integers((layers * np.int64(num_nodes) + ends).ravel())
         layer, node = (each.astype(np.int32) for each in np.divmod(keys, num_nodes))
         ends = np.split(codes, 2)
-        targets, sources = (pad(end, link_capacity(len(end))) for end in ends)
-        axes = make_axes(ends, [len(keys)] * 2, directed)
+        targets, sources = (link_vector(end, devices) for end in ends)
+        axes = make_axes(ends, [len(keys)] * 2, directed, devices)
         return cls(
             axes, targets, sources, Grouping.of(node, num_nodes), Grouping.of(layer, num_layers)
         )

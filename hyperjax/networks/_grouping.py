@@ -1,12 +1,15 @@
 """Items that each belong to one group, as incidences do to a node, or to an edge."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 from jaxtyping import Array, Float
 
+from hyperjax.networks._across import Over, combined
 from hyperjax.networks._kernels import gather, incident_sum
+from hyperjax.networks._mesh import Devices, Sharded
 from hyperjax.networks._tables import Shape, Side, make_side, shape_for
 
 
@@ -15,18 +18,40 @@ class Grouping(NamedTuple):
     groups: Side
 
     @classmethod
-    def of(cls, owners: np.ndarray, num_groups: int, capacity: int) -> "Grouping":
+    def of(
+        cls, owners: np.ndarray, num_groups: int, capacity: int, shape: Shape | None = None
+    ) -> "Grouping":
         """Vectors over the items have this `capacity`: a multiple of 128, with room for blanks."""
         entries = np.ones(len(owners), bool), owners, np.arange(len(owners) + 1, dtype=np.int32)
         by_item = sp.csc_array(entries, shape=(num_groups, len(owners)))
         by_group = by_item.tocsr()
-        shape = shape_for(np.diff(by_group.indptr))
+        shape = shape or shape_for(np.diff(by_group.indptr))
         items = make_side(by_item, Shape(capacity - 2, 1, 1, 0), blank=shape.capacity - 1)
         return cls(items, make_side(by_group, shape, blank=capacity - 1))
+
+    @classmethod
+    def sharded(
+        cls,
+        devices: Devices,
+        owners: Mapping[int, np.ndarray],
+        num_groups: int,
+        block: int,
+        cut: bool,
+    ) -> "Grouping":
+        """From the owners of each device's `block` of items, or fewer.
+
+        If the groups are `cut` into blocks too, `num_groups` and the owners count within a block.
+        """
+        shape = devices.shape_for({k: np.bincount(o, None, num_groups) for k, o in owners.items()})
+        capacity = Shape(block, 1, 1, 0).capacity
+        items, groups = devices.joined(lambda k: cls.of(owners[k], num_groups, capacity, shape))
+        return cls(devices.side(items, block), devices.side(groups, num_groups if cut else None))
 
     def total(self, values: Float[Array, "... items"]) -> Float[Array, "... groups"]:
         return incident_sum(values, self.items, self.groups)
 
     def spread(self, totals: Float[Array, "... groups"]) -> Float[Array, "... items"]:
         """Each item's group's value. The padding of `totals` must be 0."""
+        if isinstance(self.items, Sharded):
+            return combined(self.items, Grouping.spread, self, Over(totals, self.groups))
         return gather(totals, self.items.head[0])

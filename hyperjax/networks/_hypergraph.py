@@ -1,6 +1,7 @@
 """The hypergraph that users hold."""
 
 from collections.abc import Hashable, Iterable, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -133,6 +134,9 @@ class Hypergraph(Attributed):
 
     @property
     def num_incidences(self) -> int:
+        refuse_tracers(self.incidences)
+        if self.incidences.devices:
+            return int(np.asarray(self.incidences.edge_counts).sum(dtype=np.int64))
         return self._matrix.nnz
 
     @property
@@ -146,10 +150,11 @@ class Hypergraph(Attributed):
     @property
     def sizes(self) -> Int[Array, " edges"]:
         """The number of members of each edge."""
-        if is_traced(self.incidences):
-            ones = jax.numpy.ones(self.incidences.nodes.capacity, np.int32)
-            sizes = incident_sum(ones, self.incidences.nodes, self.incidences.edges)
-            return trim(sizes, self.num_edges)
+        sides = self.incidences
+        if is_traced(sides) or sides.devices:
+            with nullcontext() if is_traced(sides) else jax.core.eval_context():
+                ones = jax.numpy.ones(sides.nodes.capacity, np.int32)
+                return trim(incident_sum(ones, sides.nodes, sides.edges), self.num_edges)
         return to_device(np.diff(self._matrix.indptr).astype(np.int32))
 
     def members(self, edge: Hashable) -> tuple[Any, ...]:

@@ -8,6 +8,7 @@ from jaxtyping import Array, Int
 
 from hyperjax._arrays import array_module, pad
 from hyperjax.networks._components import host_components
+from hyperjax.networks._mesh import Devices, Sharded, require_one_process
 from hyperjax.networks._tables import MAX_INCIDENCES, Side, make_sides
 
 
@@ -32,7 +33,25 @@ class Incidences(NamedTuple):
         head = array_module(self).asarray(self.edges.head)
         return head[..., 0, :num_edges] != self.nodes.capacity - 1
 
+    @property
+    def devices(self) -> Devices | None:
+        """Those that it is sharded over."""
+        return self.edges.devices if isinstance(self.edges, Sharded) else None
+
+    def to_blocks(self, num_nodes: int) -> dict[int, sp.csc_array]:
+        """If it is sharded, the columns that each of this process's devices holds."""
+        edges: Any = self.edges
+        return {
+            k: self._replace(edges=part).to_matrix(num_nodes, edges.block)
+            for k, part in edges.devices.parts(edges.tables).items()
+        }
+
     def to_matrix(self, num_nodes: int, num_edges: int) -> sp.csc_array:
+        if self.devices is not None:
+            require_one_process(self.devices)
+            blocks = [*self.to_blocks(num_nodes).values()]
+            check_incidences(sum(block.nnz for block in blocks))
+            return sp.hstack(blocks, "csc")[:, :num_edges]
         head, chunks, owner = (np.asarray(table).T for table in self.edges[:3])
         in_head, in_chunks = head < num_nodes, chunks < num_nodes
         edges = [
@@ -47,7 +66,11 @@ def incidence_matrix(
     nodes: np.ndarray, edges: np.ndarray, num_nodes: int, num_edges: int
 ) -> sp.csc_array:
     """The boolean n × m matrix with these entries. A repeated entry counts once."""
-    if len(nodes) > MAX_INCIDENCES:
-        raise ValueError(f"{len(nodes):,} incidences are more than the limit, {MAX_INCIDENCES:,}")
+    check_incidences(len(nodes))
     entries = np.ones(len(nodes), bool), (nodes, edges)
     return sp.csc_array(entries, shape=(num_nodes, num_edges))
+
+
+def check_incidences(count: int, where: str = "") -> None:
+    if count > MAX_INCIDENCES:
+        raise ValueError(f"{count:,} incidences{where} are more than the limit, {MAX_INCIDENCES:,}")

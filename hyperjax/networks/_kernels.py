@@ -1,7 +1,8 @@
 """The gather and reduce kernels that every method shares.
 
 Each carries values across the incidences, from a `source` side to a `target` side. From nodes to
-edges that is the product with Hᵀ, and from edges to nodes the product with H.
+edges that is the product with Hᵀ, and from edges to nodes the product with H. On `Sharded` sides, each device
+runs the same kernel on its own block.
 """
 
 from collections.abc import Callable, Sequence
@@ -17,6 +18,8 @@ from jax.interpreters import ad, batching, mlir
 from jaxtyping import Array, Float, Shaped
 
 from hyperjax._arrays import UNCHECKED
+from hyperjax.networks._across import Over, combined
+from hyperjax.networks._mesh import Sharded
 from hyperjax.networks._tables import Side
 
 LARGEST_EXPONENT = 40.0  # only absent terms reach it; it keeps their product with 0 finite
@@ -29,7 +32,11 @@ def incident_sum(
 
     With `shifts` (a, b), which count as constants, each term is multiplied by exp(a[i] + b[j]).
     """
-    leaves, tree = jax.tree.flatten((values, lax.stop_gradient(tuple(shifts)), source, target))
+    shifts = lax.stop_gradient(tuple(shifts))
+    if isinstance(target, Sharded):
+        both = tuple(map(Over, shifts, (source, target)))
+        return combined(target, incident_sum, Over(values, source), source, target, both)
+    leaves, tree = jax.tree.flatten((values, shifts, source, target))
     return _sum_p.bind(*leaves, tree=tree)
 
 
@@ -37,6 +44,9 @@ def incident_max(
     values: Shaped[Array, " s"], source: Side, target: Side, initial: float
 ) -> Shaped[Array, " t"]:
     """For each target, the largest of its sources' values and `initial`."""
+    if isinstance(target, Sharded):
+        given = Over(values, source), source, target
+        return combined(target, incident_max, *given, combine=jnp.max, initial=initial)
     values = blank(values, source, initial)
     maxima, chunks = (
         _fold_rows(lambda top, row: jnp.maximum(top, gather(values, row)), initial, values, table)
@@ -49,6 +59,10 @@ def incident_product(
     values: Float[Array, " s"], source: Side, target: Side, initial: Float[Array, " t"]
 ) -> Float[Array, " t"]:
     """For each target, `initial` times its sources' values. It has no derivatives."""
+    if isinstance(target, Sharded):
+        assert target.block is not None  # or `initial` would count once for each device
+        given = Over(values, source), source, target, Over(initial, target)
+        return combined(target, incident_product, *given)
     values = blank(values, source, 1)
     head, chunks = ([gather(values, row) for row in table] for table in target[:2])
     products = reduce(lax.mul, head, initial)
@@ -59,6 +73,9 @@ def incident_excess(
     weights: Float[Array, " s"], values: Array, own: Float[Array, " t"], source: Side, target: Side
 ) -> Float[Array, " t"]:
     """For each target j, Σ weights[i] (values[i] − own[j]), subtracted term by term."""
+    if isinstance(target, Sharded):
+        vectors = Over(weights, source), Over(values, source), Over(own, target)
+        return combined(target, incident_excess, *vectors, source, target)
     weights, values = blank(weights, source, 0), blank(values, source, 0)
 
     def add_row(own: Array, total: Array, row: Array) -> Array:

@@ -7,11 +7,12 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
 
-from hyperjax._arrays import concrete, is_traced, pad
+from hyperjax._arrays import concrete, is_traced
 from hyperjax.networks._copies import Copies
 from hyperjax.networks._kernels import gather
 from hyperjax.networks._link_sum import Tensor
-from hyperjax.networks._links import LAYERS, Axes, link_capacity, make_axes, node_capacity
+from hyperjax.networks._links import LAYERS, Axes, devices_of, link_vector, make_axes, node_capacity
+from hyperjax.networks._mesh import Devices
 from hyperjax.networks._reach import Arcs, Reach, reach_if_changed, reach_on_host
 from hyperjax.networks._weights import Weights, check_length, unit
 
@@ -31,14 +32,19 @@ class Structure(NamedTuple):
 
     @classmethod
     def of(
-        cls, columns: list[np.ndarray], num_nodes: int, num_layers: int, directed: bool
+        cls,
+        columns: list[np.ndarray],
+        num_nodes: int,
+        num_layers: int,
+        directed: bool,
+        devices: Devices | None = None,
     ) -> "Structure":
         """From each link's target, source and layer."""
-        axes = make_axes(columns, [num_nodes, num_nodes, num_layers], directed)
+        axes = make_axes(columns, [num_nodes, num_nodes, num_layers], directed, devices)
         arcs = Arcs(columns[1], columns[0], np.ones(len(columns[0]), bool))
         reach = reach_on_host(arcs, node_capacity(axes), directed)
-        targets, sources, layers = (pad(each, link_capacity(len(each))) for each in columns)
-        copies = Copies.of(columns, num_nodes, num_layers, directed)
+        targets, sources, layers = (link_vector(each, devices) for each in columns)
+        copies = Copies.of(columns, num_nodes, num_layers, directed, devices)
         return cls(axes, targets, sources, layers, reach, copies)
 
 
@@ -76,9 +82,12 @@ def layered(m: "Multiplex") -> Layered:
         weights = _product(np, m.edge_weights, np.asarray(m.layer_weights)[m._columns[LAYERS]])
     known = concrete(weights)
     present = (weights if known is None else known) > 0
-    arcs = Arcs(links.sources, links.targets, pad(present, len(links.layers)))
+    devices = devices_of(links.axes)
+    arcs = Arcs(links.sources, links.targets, link_vector(present, devices))
     reach = reach_if_changed(links.reach, ~present.all(), arcs, m.directed)
-    return Layered(Weights.of(weights, len(links.layers)), arcs, reach)
+    return Layered(
+        Weights.of(weights, len(links.layers), devices and devices.cut_along(0)), arcs, reach
+    )
 
 
 def _product(xp: Any, edges: Any, layers: Any) -> Any:
@@ -92,4 +101,4 @@ def _traced_product(links: Structure, edges: Array, layers: Array) -> Array:
     # By way of the copies, so that a layer's gradient is summed as accurately as any hub.
     copies = links.copies
     of_copies = copies.layers.spread(layers.astype(float), copies.capacity)
-    return _product(jnp, edges, gather(of_copies, copies.targets[: len(edges)]))
+    return _product(jnp, edges, gather(of_copies, copies.targets)[: len(edges)])

@@ -11,10 +11,12 @@ from jax import lax
 from jax.custom_derivatives import SymbolicZero
 from jaxtyping import Array, Float
 
-from hyperjax._arrays import UNCHECKED, reduce_together, safe_depth, safe_log
+from hyperjax._arrays import UNCHECKED, reduce_together, safe_depth, safe_log, whole
+from hyperjax.networks._across import Held, across
 from hyperjax.networks._kernels import add_chunks, gather
 from hyperjax.networks._link_sum import Tensor, Vectors, link_sum, square_sum, without
-from hyperjax.networks._links import LAYERS, SOURCES, TARGETS, Tables
+from hyperjax.networks._links import LAYERS, SOURCES, TARGETS, Tables, devices_of
+from hyperjax.networks._mesh import Devices
 
 
 def link_log_sum(
@@ -35,8 +37,23 @@ def link_log_sum(
     # A whole batch takes one way, since `vmap` would otherwise run both.
     underflows = unvmap_any(lowest < -safe_depth(lowest.dtype))
     square = onto == LAYERS and logs[TARGETS] is logs[SOURCES] is not None
-    sums, scale = _log_sum(tensor, tuple(centred), underflows, onto, square)
+    if devices := devices_of(tensor.axes):
+        given = Held(tensor), tuple(centred), underflows
+        sums, scale = _merged(devices, *across(_log_sum, devices, *given, onto=onto, square=square))
+    else:
+        sums, scale = _log_sum(tensor, tuple(centred), underflows, onto, square)
     return sums, offset + scale
+
+
+def _merged(devices: Devices, sums: Float[Array, "devices n"], scales: Array) -> tuple[Any, Any]:
+    """`_log_sum` of all the links, from each device's. That of one with no terms is NaN."""
+    scale = jnp.max(scales := lax.stop_gradient(scales))
+    logs = jnp.where(sums > -jnp.inf, sums + (scales - scale)[:, None], -jnp.inf)
+    peaks = jnp.max(lax.stop_gradient(logs), 0, initial=jnp.finfo(logs.dtype).min)
+    totals = whole(jnp.exp(logs - peaks).sum(0), devices.cut_along(0))
+    logs = safe_log(totals) + peaks
+    top = jnp.max(lax.stop_gradient(logs))
+    return logs - top, scale + top
 
 
 @partial(jax.custom_jvp, nondiff_argnums=(3, 4))

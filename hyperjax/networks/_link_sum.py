@@ -12,8 +12,19 @@ from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir
 from jaxtyping import Array, Float
 
+from hyperjax._arrays import resize
+from hyperjax.networks._across import Held, across, combined
 from hyperjax.networks._kernels import add_chunks, blank, gather
-from hyperjax.networks._links import LAYERS, SOURCES, TARGETS, Axes, Axis, Tables
+from hyperjax.networks._links import (
+    LAYERS,
+    SOURCES,
+    TARGETS,
+    Axes,
+    Axis,
+    Tables,
+    devices_of,
+    link_capacity,
+)
 from hyperjax.networks._tables import Side
 
 Vectors = Sequence[Array | None]
@@ -26,6 +37,9 @@ class Tensor(NamedTuple):
     @classmethod
     def of(cls, axes: Axes, weights: Float[Array, " links"]) -> "Tensor":
         """This takes about as long as two sums, so do it once and not in every step."""
+        if devices := devices_of(axes):
+            stacked = across(_own_weights, devices, Held(axes), Held(weights))
+            return cls(axes, jax.tree.map(lambda table: lax.collapse(table, 0, 2), stacked))
 
         def tables(position: int, axis: Axis) -> Tables:
             head, chunks = gather(weights, axis.side.head.T), gather(weights, axis.side.chunks.T)
@@ -54,6 +68,10 @@ class Tensor(NamedTuple):
         return axis, weights
 
 
+def _own_weights(axes: Axes, weights: Array) -> tuple[Any, ...]:
+    return Tensor.of(axes, resize(weights, link_capacity(len(weights)))).weights
+
+
 def _beside(left: Tables, right: Tables) -> Tables:
     return jnp.append(left[0], right[0], -1), jnp.append(left[1], right[1], -1)
 
@@ -68,12 +86,16 @@ def link_sum(tensor: Tensor, vectors: Vectors, onto: int) -> Array:
     There is a vector for each axis. None stands for all ones, and the one at `onto` is ignored.
     """
     vectors = tuple(None if k == onto else vector for k, vector in enumerate(vectors))
+    if devices_of(tensor.axes):
+        return combined(tensor.side(onto), link_sum, Held(tensor), vectors, onto=onto)
     leaves, tree = jax.tree.flatten((vectors, tensor.weights, tensor.axes))
     return _sum_p.bind(*leaves, tree=tree, onto=onto)
 
 
 def square_sum(tensor: Tensor, x: Array) -> Array:
     """`link_sum` of (x, x) onto the layers, with an undirected link read once. No derivatives."""
+    if devices_of(tensor.axes):
+        return combined(tensor.side(LAYERS), square_sum, Held(tensor), x)
     if tensor.axes[SOURCES] is not None:
         return _sum(tensor, (x, x, None), LAYERS)
     nodes, _, layers = tensor.axes

@@ -10,7 +10,8 @@ import numpy as np
 import scipy.sparse as sp
 from jaxtyping import Array
 
-from hyperjax._arrays import to_device
+from hyperjax._arrays import pad, to_device
+from hyperjax.networks._mesh import Devices, Sharded
 from hyperjax.networks._tables import Shape, Side, make_side, round_up, shape_for
 
 TARGETS, SOURCES, LAYERS = range(3)
@@ -35,6 +36,19 @@ def link_capacity(num_links: int) -> int:
     return round_up(num_links + 1)
 
 
+def link_vector(values: np.ndarray, devices: Devices | None) -> Array:
+    """With a value for each link, padded and on the device, or cut into the devices' blocks."""
+    if devices is None:
+        return pad(values, link_capacity(len(values)))
+    return pad(values, devices.block(len(values)) * devices.count, None, devices.cut_along(0))
+
+
+def devices_of(axes: Axes) -> Devices | None:
+    """Those that they are sharded over."""
+    side = axes[TARGETS].side  # type: ignore[union-attr]
+    return side.devices if isinstance(side, Sharded) else None
+
+
 def node_capacity(axes: Axes) -> int:
     """The length of a padded vector over nodes."""
     return axes[TARGETS].side.capacity  # type: ignore[union-attr]
@@ -45,23 +59,42 @@ def without_layers(axes: Axes) -> Axes:
     return tuple(axis and axis._replace(others=axis.others[:1]) for axis in axes[:LAYERS])
 
 
-def make_axes(columns: list[np.ndarray], counts: list[int], directed: bool) -> Axes:
+def make_axes(
+    columns: list[np.ndarray], counts: list[int], directed: bool, devices: Devices | None = None
+) -> Axes:
     """From each link's target, source and perhaps layer, and the length of each axis."""
     count = len(columns[TARGETS])
-    once = both_ways = [*columns, np.arange(count, dtype=np.int32)]
+    parts = devices.slices(count) if devices else {0: slice(None)}
+    blocks = {d: _listings([each[part] for each in columns], directed) for d, part in parts.items()}
+    shapes = []
+    for k, n in enumerate(counts):
+        lengths = {d: np.bincount(listings[k][k], minlength=n) for d, listings in blocks.items()}
+        shapes.append(devices.shape_for(lengths) if devices else shape_for(lengths[0]))
+    # One vector over the nodes must fit both their axes.
+    shapes[TARGETS] = shapes[SOURCES] = max(shapes[:LAYERS], key=lambda shape: shape.num_chunks)
+    longest = devices.block(count) if devices else count
+    blanks = [*(shape.capacity - 1 for shape in shapes), link_capacity(longest) - 1]
+
+    def of_block(d: int) -> Axes:
+        return tuple(
+            _axis(k, listing, shapes[k], blanks) if directed or k != SOURCES else None
+            for k, listing in enumerate(blocks[d])
+        )
+
+    if devices is None:
+        return of_block(0)
+    axes = devices.joined(of_block)
+    return tuple(axis and axis._replace(side=devices.side(axis.side)) for axis in axes)
+
+
+def _listings(columns: list[np.ndarray], directed: bool) -> list[list[np.ndarray]]:
+    """For each axis, the columns of the links that it lists, and then their positions."""
+    once = both_ways = [*columns, np.arange(len(columns[TARGETS]), dtype=np.int32)]
     if not directed:
         back = columns[TARGETS] != columns[SOURCES]  # a loop counts once
         reverse = once[SOURCES], once[TARGETS], *once[LAYERS:]
         both_ways = [np.concatenate([a, b[back]]) for a, b in zip(once, reverse, strict=True)]
-    listings = [both_ways, both_ways, once][: len(columns)]
-    shapes = [shape_for(np.bincount(listings[k][k], minlength=n)) for k, n in enumerate(counts)]
-    # One vector over the nodes must fit both their axes.
-    shapes[TARGETS] = shapes[SOURCES] = max(shapes[:LAYERS], key=lambda shape: shape.num_chunks)
-    blanks = [*(shape.capacity - 1 for shape in shapes), link_capacity(count) - 1]
-    return tuple(
-        _axis(k, listing, shapes[k], blanks) if directed or k != SOURCES else None
-        for k, listing in enumerate(listings)
-    )
+    return [both_ways, both_ways, once][: len(columns)]
 
 
 def _axis(own: int, columns: list[np.ndarray], shape: Shape, blanks: list[int]) -> Axis:
@@ -87,7 +120,7 @@ def _axis(own: int, columns: list[np.ndarray], shape: Shape, blanks: list[int]) 
 def grouped(owners: np.ndarray, num_groups: int | None = None) -> sp.csc_array:
     """The matrix with a column for each item, and a 1 in its owner's row."""
     entries = np.ones(len(owners), bool), owners, np.arange(len(owners) + 1, dtype=np.int32)
-    return sp.csc_array(entries, shape=(num_groups or owners.max() + 1, len(owners)))
+    return sp.csc_array(entries, shape=(num_groups or owners.max(initial=0) + 1, len(owners)))
 
 
 def link_matrix(

@@ -9,7 +9,7 @@ import numpy as np
 import scipy.sparse as sp
 from jaxtyping import Array, Float
 
-from hyperjax._arrays import default_float, refuse_tracers, trim
+from hyperjax._arrays import default_float, on_host, refuse_tracers, trim
 from hyperjax.networks._components import in_largest
 from hyperjax.networks._layered import Graph, Layered, Structure, layered
 from hyperjax.networks._link_sum import Tensor, link_sum
@@ -189,7 +189,9 @@ class Multiplex(Network):
         """Each link's target, source and layer, on the host."""
         columns = self.links.targets, self.links.sources, self.links.layers
         refuse_tracers(columns)
-        return [np.asarray(each)[: self.num_edges] for each in columns]
+        return self._of_structure(
+            "columns", lambda: [on_host(c)[: self.num_edges] for c in columns]
+        )
 
     def _weighted(self) -> Layered:
         """The form that the methods compute on."""

@@ -10,7 +10,7 @@ from jax import lax
 from jaxtyping import Array, Bool, Int
 from scipy.sparse.csgraph import breadth_first_order, connected_components
 
-from hyperjax._arrays import UNCHECKED, is_traced, to_device, when
+from hyperjax._arrays import UNCHECKED, is_traced, on_host, to_device, when
 from hyperjax.networks._components import by_first_member
 from hyperjax.networks._kernels import gather
 
@@ -40,7 +40,7 @@ class Reach(NamedTuple):
 
 
 def reach_on_host(arcs: Arcs, capacity: int, directed: bool) -> Reach:
-    sources, targets = (np.asarray(end)[np.asarray(arcs.present)] for end in arcs[:2])
+    sources, targets = (on_host(end)[on_host(arcs.present)] for end in arcs[:2])
 
     def graph(sources: np.ndarray, targets: np.ndarray) -> sp.csr_array:
         return sp.csr_array((np.ones(len(sources)), (sources, targets)), shape=(capacity,) * 2)
@@ -65,7 +65,8 @@ def reach_if_changed(known: Reach, changed: Any, arcs: Arcs, directed: bool) -> 
     if not is_traced(changed, arcs):
         return reach_on_host(arcs, len(known.components), directed)
     if not directed:
-        arcs = Arcs(*map(jnp.append, arcs, arcs.reversed()))
+        # Stacked, since joining them end to end would move sharded links between devices.
+        arcs = Arcs(*map(jnp.stack, zip(arcs, arcs.reversed(), strict=True)))
     return _reach_on_device(known, changed, arcs)
 
 

@@ -5,7 +5,7 @@ shapes are rounded up, so that networks of about one size share their compiled p
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
@@ -45,6 +45,11 @@ class Side(NamedTuple):
         """The size of the tables, which is the cost of one sum."""
         return self.head.size + self.chunks.size
 
+    @property
+    def sharding(self) -> Any:
+        """Of a vector on this side. Only a `_mesh.Sharded` side can have one."""
+        return None
+
 
 class Shape(NamedTuple):
     room: int  # for the nodes or edges themselves
@@ -55,6 +60,9 @@ class Shape(NamedTuple):
     @property
     def capacity(self) -> int:
         return 128 * math.ceil((self.room + self.num_chunks // _GROUP + 2) / 128)
+
+    def chunks_for(self, lengths: np.ndarray) -> int:
+        return int(_num_chunks(lengths, self.depth, self.width).sum())
 
 
 def shape_for(lengths: np.ndarray, in_proportion: bool = False) -> Shape:
@@ -81,11 +89,15 @@ def shape_for(lengths: np.ndarray, in_proportion: bool = False) -> Shape:
     return Shape(room, depth, width, math.ceil(length * share / width))
 
 
-def make_sides(matrix: sp.csc_array) -> tuple[Side, Side]:
+def make_sides(
+    matrix: sp.csc_array, shapes: tuple[Shape, Shape] | None = None
+) -> tuple[Side, Side]:
     """For the rows, and for the columns, of a matrix in canonical form."""
     by_row = matrix.tocsr()
-    row_shape = shape_for(np.diff(by_row.indptr))
-    column_shape = shape_for(np.diff(matrix.indptr), in_proportion=True)
+    row_shape, column_shape = shapes or (
+        shape_for(np.diff(by_row.indptr)),
+        shape_for(np.diff(matrix.indptr), in_proportion=True),
+    )
     rows = make_side(by_row, row_shape, blank=column_shape.capacity - 1)
     del by_row
     return rows, make_side(matrix, column_shape, blank=row_shape.capacity - 1)

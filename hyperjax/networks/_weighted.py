@@ -45,10 +45,13 @@ def weighted(h: "Hypergraph") -> Weighted:
     check_length(h.node_weights, h.node_names, "node")
     nodes, edges = concrete(h.node_weights), concrete(h.edge_weights)
     node_weights = Weights.of(h.node_weights, sides.nodes.capacity)
-    edge_weights = Weights.of(h._if_present(h.edge_weights), sides.edges.capacity)
+    present = h._if_present(h.edge_weights)
+    edge_weights = Weights.of(present, sides.edges.capacity, sides.edges.sharding)
     if nodes is None or edges is None or is_traced(sides):
         any_absent = (jnp.min(h.node_weights) == 0) | (jnp.min(h.edge_weights) == 0)
-        labels = _traced_components(sides, node_weights.values, edge_weights.values, any_absent)
+        labels = components_on_device(sides, node_weights.values, edge_weights.values, any_absent)
+    elif sides.devices and not (nodes.all() and edges.all()):  # no host need have all the edges
+        labels = components_on_device(sides, node_weights.values, edge_weights.values, np.True_)
     else:
         labels = sides.components
         if not (nodes.all() and edges.all()):
@@ -62,7 +65,7 @@ def weighted(h: "Hypergraph") -> Weighted:
 
 
 @jax.jit
-def _traced_components(
+def components_on_device(
     sides: Incidences, node_weights: Array, edge_weights: Array, any_absent: Array
 ) -> Int[Array, " n"]:
     """Each round hooks every tree onto the highest tree that it touches, then flattens the trees.

@@ -19,12 +19,13 @@ class Weights(NamedTuple):
     extent: Float[Array, "2"]  # the smallest above 0, and the largest: NaN if any is invalid
 
     @classmethod
-    def of(cls, weights: Any, capacity: int) -> "Weights":
+    def of(cls, weights: Any, capacity: int, sharding: Any = None) -> "Weights":
         dtype, known = default_float(), concrete(weights)
         xp, values = (jnp, lax.stop_gradient(weights)) if known is None else (np, known)
         smallest = xp.min(xp.where(values > 0, values, np.inf))
         largest = xp.where(xp.all(usable(values)), xp.max(values), np.nan)
-        return cls(pad(weights, capacity, dtype), placed(xp.asarray([smallest, largest], dtype)))
+        extent = placed(xp.asarray([smallest, largest], dtype))
+        return cls(pad(weights, capacity, dtype, sharding), extent)
 
 
 def unit(extent: Float[Array, "2"]) -> Float[Array, ""]:

@@ -11,7 +11,15 @@ import scipy.sparse as sp
 from jax.tree_util import Partial
 from jaxtyping import Array, ArrayLike, Float
 
-from hyperjax._arrays import array_module, concrete, default_float, is_traced, pad, parameter
+from hyperjax._arrays import (
+    array_module,
+    concrete,
+    default_float,
+    is_traced,
+    on_host,
+    pad,
+    parameter,
+)
 from hyperjax.networks import BySize, Hypergraph
 from hyperjax.networks._kernels import incident_sum
 from hyperjax.networks._tables import Side
@@ -60,7 +68,9 @@ class BetheHessian(Operator):
         xp, (nodes, edges) = array_module(h, t), h.incidences[:2]
         own = xp.asarray(h._valid_edge_weights()) * t / (1 - t)
         shared = own / (1 + (xp.asarray(h.sizes) - 1) * t)
-        own, shared = (pad(each, edges.capacity, default_float()) for each in (own, shared))
+        own, shared = (
+            pad(each, edges.capacity, default_float(), edges.sharding) for each in (own, shared)
+        )
         return cls(h, incident_sum(own, edges, nodes), shared)
 
     def embed(self, vectors: ArrayLike) -> ArrayLike:
@@ -81,7 +91,7 @@ class BetheHessian(Operator):
     def _assemble(self) -> sp.sparray:
         incidence = self.network.incidence_matrix()
         diagonal, couplings = (
-            sp.diags_array(np.asarray(each, float)[:count])
+            sp.diags_array(on_host(each).astype(float)[:count])
             for each, count in zip((self.diagonal, self.couplings), incidence.shape, strict=True)
         )
         return sp.eye_array(self._size) + diagonal - incidence @ couplings @ incidence.T

@@ -6,10 +6,13 @@ import numpy as np
 import scipy.sparse as sp
 from jaxtyping import Array, Float, Int
 
-from hyperjax._arrays import array_module, pad
+from hyperjax._arrays import array_module, check_positions, pad
 from hyperjax.networks._grouping import Grouping
+from hyperjax.networks._mesh import Devices, Sharded
 from hyperjax.networks._tables import Shape, round_up
 from hyperjax.nonbacktracking._kinds import Kinds, couple, coupling_matrix, for_each_row
+from hyperjax.solvers._operator import Layout
+from hyperjax.solvers._runs import Runs, from_runs, to_runs
 
 
 class Full(NamedTuple):
@@ -19,6 +22,8 @@ class Full(NamedTuple):
 
     @classmethod
     def of(cls, kinds: Kinds) -> "Full":
+        if kinds.devices is not None:
+            return cls._sharded(kinds, kinds.devices)
         (num_nodes, num_edges), edges = kinds.matrix.shape, kinds.edge_of_incidence
         capacity = Shape(round_up(len(edges)), 1, 1, 0).capacity
         return cls(
@@ -27,26 +32,51 @@ class Full(NamedTuple):
             pad(kinds.of_edge[edges] + 1, capacity),
         )
 
-    @staticmethod
-    def grid(kinds: Kinds) -> tuple[int, int]:
-        """The rows for each group, and their length."""
-        return 1, kinds.matrix.nnz
+    @classmethod
+    def _sharded(cls, kinds: Kinds, devices: Devices) -> "Full":
+        """Each device has the incidences of its own edges, and then padding."""
+        (num_nodes, num_edges), blocks = kinds.matrix.shape, devices.columns(kinds.matrix)
+        room, block = round_up(int(kinds.counts.max())), devices.block(num_edges)
+        room = Shape(room, 1, 1, 0).capacity
+        check_positions(room * devices.count, "incidences")
+        nodes = {k: each.indices for k, each in blocks.items()}
+        edges = {k: each.tocoo().col for k, each in blocks.items()}
+        return cls(
+            Grouping.sharded(devices, nodes, num_nodes, room, cut=False),
+            Grouping.sharded(devices, edges, block, room, cut=True),
+            devices.joined(lambda k: pad(kinds.of_edge[k * block :][edges[k]] + 1, room)),
+        )
+
+    @property
+    def num_devices(self) -> int:
+        items = self.nodes.items
+        return items.devices.count if isinstance(items, Sharded) else 1
+
+    def layout(self, kinds: Kinds, groups: int) -> Layout | Runs:
+        if kinds.devices is None:
+            return Layout.of(kinds.matrix.nnz, len(self.kinds), groups)
+        return Runs(groups, kinds.counts, len(self.kinds) // self.num_devices)
 
     def weigh(self, weights: Any) -> Float[Array, " incidences"]:
         """What the products need of the edges' weights."""
-        weights, edges = pad(weights, self.edges.groups.capacity), self.edges.items.head
+        weights = pad(weights, self.edges.groups.capacity, None, self.edges.groups.sharding)
+        if isinstance(self.edges.items, Sharded):
+            return self.edges.spread(weights)
+        edges = self.edges.items.head
         xp = array_module(weights, edges)
         return pad(xp.asarray(weights)[xp.asarray(edges)[0]], len(self.kinds))
 
     def multiply(self, weights: Array, blocks: Array, v: Float[Array, "groups n"]) -> Array:
+        v = from_runs(v, self.num_devices)
+
         def one_group(row: Array) -> tuple[Array]:
             u = self._received(row, v)
             return ((self.nodes.spread(self.nodes.total(weights * u)) - u) * (weights != 0),)
 
-        return for_each_row(one_group, blocks)
+        return to_runs(for_each_row(one_group, blocks), self.num_devices)
 
     def embed(self, weights: Array, row: Array, v: Array) -> Float[Array, " nodes"]:
-        return self.nodes.total(weights * self._received(row, v))
+        return self.nodes.total(weights * self._received(row, from_runs(v, self.num_devices)))
 
     def _received(self, row: Array, v: Array) -> Array:
         sent = couple(row, self.kinds, v)

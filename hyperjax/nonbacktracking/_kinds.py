@@ -14,21 +14,26 @@ from jaxtyping import Array, Float, Int
 from hyperjax._arrays import down, is_traced
 from hyperjax.networks import Hypergraph
 from hyperjax.networks._kernels import gather
+from hyperjax.networks._mesh import Devices
 from hyperjax.networks._names import encode_integers
+from hyperjax.networks._processes import own_matrix, summed, united
 
 
 @dataclass(frozen=True, eq=False)
 class Kinds:
     """On the host. Edges of size 1 pass nothing on, and are of no kind."""
 
-    matrix: sp.csc_array  # the incidences
+    matrix: sp.csc_array  # the incidences; those of other processes' devices are left out
     of_edge: np.ndarray  # −1 for no kind
     sizes: np.ndarray  # of each kind
+    devices: Devices | None = None  # those that the hypergraph is sharded over
 
     @classmethod
-    def of(cls, matrix: sp.csc_array, classes: np.ndarray | None = None) -> "Kinds":
+    def of(
+        cls, matrix: sp.csc_array, classes: np.ndarray | None = None, devices: Devices | None = None
+    ) -> "Kinds":
         """By size, and within a size by the edges' `classes`, which are small integers."""
-        sizes = np.diff(matrix.indptr).astype(np.int64)
+        sizes = summed(devices, np.diff(matrix.indptr)).astype(np.int64)
         span = 1 if classes is None else int(classes.max()) + 1
         keys = (sizes * span + (0 if classes is None else classes))[sizes > 1]
         if len(keys) == 0:
@@ -36,7 +41,7 @@ class Kinds:
         distinct, codes = encode_integers(keys)
         of_edge = np.full(len(sizes), -1, np.int32)
         of_edge[sizes > 1] = codes
-        return cls(matrix, of_edge, np.asarray(distinct) // span)
+        return cls(matrix, of_edge, np.asarray(distinct) // span, devices)
 
     @classmethod
     def by_size(cls, h: Hypergraph) -> "Kinds":
@@ -46,7 +51,18 @@ class Kinds:
                 "the shapes here depend on the hypergraph's structure, which is traced: close over "
                 "the hypergraph, or build the operator outside jit and pass that in"
             )
-        return h._of_structure("kinds", lambda: cls.of(h._matrix))
+        return h._of_structure("kinds", lambda: cls.of(own_matrix(h), None, h.incidences.devices))
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """How many incidences each device has."""
+        if self.devices is None:
+            return np.array([self.matrix.nnz])
+        ends = {
+            k: self.matrix.indptr[[s.start, s.stop]]
+            for k, s in self.devices.slices(len(self.of_edge)).items()
+        }
+        return np.diff(self.devices.table(ends))[:, 0].astype(np.int64)
 
     @property
     def edge_of_incidence(self) -> np.ndarray:
@@ -58,16 +74,19 @@ class Kinds:
         (num_nodes, num_edges), counts = self.matrix.shape, np.diff(self.matrix.indptr)
         kinds = np.repeat(self.of_edge.astype(np.int64), counts)
         keys, codes = encode_integers((kinds * num_nodes + self.matrix.indices)[kinds >= 0])
+        keys, codes = united(self.devices, np.asarray(keys), codes)
         starts = np.concatenate([[0], np.cumsum(counts * (self.of_edge >= 0))], dtype=np.int32)
         members = sp.csc_array((np.ones(len(codes), bool), codes, starts), (len(keys), num_edges))
-        kind, node = np.divmod(np.asarray(keys), num_nodes)
+        kind, node = np.divmod(keys, num_nodes)
         return kind.astype(np.int32), node.astype(np.int32), members
 
     def branching(self, weights: np.ndarray) -> np.ndarray:
         """[j, k]: from a member of an edge of kind j, the mean number of steps on by kind k."""
         kind, node, members = self.pairs
         shape = self.matrix.shape[0], len(self.sizes)
-        degrees = sp.csr_array((members @ weights.astype(float), (node, kind)), shape)
+        degrees = sp.csr_array(
+            (summed(self.devices, members @ weights.astype(float)), (node, kind)), shape
+        )
         totals = degrees.sum(0)
         others = np.maximum((degrees.T @ degrees).toarray() - np.diag(totals), 0)
         return others / np.where(totals > 0, totals, 1)[:, None] * (self.sizes - 1)
@@ -75,7 +94,7 @@ class Kinds:
     @property
     def reduces(self) -> bool:
         """Whether the reduced form is the smaller."""
-        return 2 * len(self.pairs[0]) < self.matrix.nnz
+        return 2 * len(self.pairs[0]) < int(self.counts.sum())
 
     def adds_no_outlier(self, branching: np.ndarray, blocks: np.ndarray) -> bool:
         """Whether the bulk holds 1 − k times each eigenvalue of C, which the reduced form adds."""
@@ -101,13 +120,13 @@ def couple(row: Float[Array, "groups kinds"], kinds: Int[Array, " n"], v: Array)
 
 
 def for_each_row(compute: Callable[[Array], tuple[Array, ...]], blocks: Array) -> Array:
-    """The first results for all the rows of the C, then any second results, end to end.
+    """The first results for all the rows of the C, then any second results, a row each.
 
     A few rows are written out, which runs faster. A loop over more compiles faster.
     """
     if len(blocks) > 3:
-        return jnp.concatenate([part.ravel() for part in lax.map(compute, blocks)])
-    return jnp.concatenate([*chain(*zip(*map(compute, blocks), strict=True))])
+        return jnp.concatenate(lax.map(compute, blocks))
+    return jnp.stack([*chain(*zip(*map(compute, blocks), strict=True))])
 
 
 def coupling_matrix(blocks: np.ndarray, kinds: np.ndarray) -> sp.sparray:

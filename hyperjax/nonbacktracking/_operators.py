@@ -12,6 +12,7 @@ from jaxtyping import Array, ArrayLike, Float
 
 from hyperjax._arrays import array_module, concrete, default_float, pad, placed, refuse_tracers
 from hyperjax.networks import BySize, Hypergraph
+from hyperjax.networks._mesh import require_one_process
 from hyperjax.nonbacktracking._full import Full
 from hyperjax.nonbacktracking._kinds import Kinds, bulk_radius, for_each_row
 from hyperjax.nonbacktracking._reduced import Reduced
@@ -142,9 +143,8 @@ class Nonbacktracking(Operator):
         return True
 
     @property
-    def _layout(self) -> Layout:
-        rows, length = self.form.grid(self.kinds)
-        return Layout.of(length, len(self.form.kinds), rows * len(self.blocks))
+    def _layout(self) -> Any:
+        return self.form.layout(self.kinds, len(self.blocks))
 
     @property
     def _arguments(self) -> tuple[Any, ...]:
@@ -154,6 +154,7 @@ class Nonbacktracking(Operator):
         return Partial(type(self.form).multiply, *self._arguments)
 
     def _assemble(self) -> sp.sparray:
+        require_one_process(self.kinds.devices)
         return self.form.assemble(self.kinds, *self._on_host())
 
     def _on_host(self) -> tuple[np.ndarray, np.ndarray]:
@@ -180,5 +181,5 @@ def _table(blocks: Any) -> Array:
 
 
 def _embed(form: Full | Reduced, weighed: Any, blocks: Array, v: Array) -> Array:
-    rows = v.reshape(-1, len(form.kinds))
-    return for_each_row(lambda row: (form.embed(weighed, row, rows),), blocks)
+    rows = v.reshape(-1, len(form.kinds) // getattr(form, "num_devices", 1))
+    return for_each_row(lambda row: (form.embed(weighed, row, rows),), blocks).ravel()

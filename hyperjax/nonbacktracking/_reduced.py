@@ -15,6 +15,7 @@ from hyperjax.networks._grouping import Grouping
 from hyperjax.networks._kernels import incident_sum
 from hyperjax.networks._tables import Side, make_sides
 from hyperjax.nonbacktracking._kinds import Kinds, couple, coupling_matrix, for_each_row
+from hyperjax.solvers._operator import Layout
 
 Weighed = tuple[Float[Array, " edges"], Float[Array, " pairs"]]  # W and D
 
@@ -28,19 +29,17 @@ class Reduced(NamedTuple):
 
     @classmethod
     def of(cls, kinds: Kinds) -> "Reduced":
-        kind, node, members = kinds.pairs
-        pairs, edges = make_sides(members)
+        (kind, node, members), devices = kinds.pairs, kinds.devices
+        pairs, edges = devices.sides(devices.columns(members)) if devices else make_sides(members)
         by_pair = (pad(each, pairs.capacity, np.int32) for each in (kind + 1, kinds.sizes[kind]))
         return cls(Grouping.of(node, kinds.matrix.shape[0], pairs.capacity), pairs, edges, *by_pair)
 
-    @staticmethod
-    def grid(kinds: Kinds) -> tuple[int, int]:
-        """The rows for each group, and their length."""
-        return 2, len(kinds.pairs[0])
+    def layout(self, kinds: Kinds, groups: int) -> Layout:
+        return Layout.of(len(kinds.pairs[0]), len(self.kinds), 2 * groups)
 
     def weigh(self, weights: Any) -> Weighed:
         """What the products need of the edges' weights."""
-        weights = pad(weights, self.edges.capacity)
+        weights = pad(weights, self.edges.capacity, None, self.edges.sharding)
         return weights, incident_sum(weights, self.edges, self.pairs)
 
     def multiply(self, weighed: Weighed, blocks: Array, v: Float[Array, "rows pairs"]) -> Array:

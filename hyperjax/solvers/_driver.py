@@ -50,7 +50,8 @@ def drive(solver: Solver) -> Any:
             began, done = time.perf_counter(), int(state.steps)
             state, result = _run(solver, state, np.int32(min(done + chunk, _UNLIMITED)))
             bar.update(int(state.steps) - done)
-            chunk = max(3, int(chunk * min(_CHUNK_SECONDS / (time.perf_counter() - began), 4)))
+            if state.steps.is_fully_addressable:  # processes must take the same steps together
+                chunk = max(3, int(chunk * min(_CHUNK_SECONDS / (time.perf_counter() - began), 4)))
     return result
 
 

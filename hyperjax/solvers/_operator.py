@@ -10,7 +10,16 @@ import scipy.sparse as sp
 from jax.tree_util import Partial
 from jaxtyping import Array, ArrayLike, Bool, Float, Int
 
-from hyperjax._arrays import array_module, default_float, placed, refuse_tracers, scalar
+from hyperjax._arrays import (
+    array_module,
+    check_positions,
+    default_float,
+    is_traced,
+    on_host,
+    placed,
+    refuse_tracers,
+    scalar,
+)
 
 
 class Layout(NamedTuple):
@@ -23,6 +32,11 @@ class Layout(NamedTuple):
     def of(cls, length: int, capacity: int, rows: int = 1) -> "Layout":
         return cls((rows, length), (rows, capacity))
 
+    @property
+    def corner(self) -> tuple[Array, ...]:
+        """`used`, on the device."""
+        return tuple(scalar(count, np.int32) for count in self.used)
+
     def pad(self, vectors: Any) -> Any:
         batch = vectors.shape[:-1]
         ends = [(0, 0)] * len(batch) + [(0, b - a) for a, b in zip(*self, strict=True)]
@@ -31,7 +45,7 @@ class Layout(NamedTuple):
 
     def trim(self, vectors: Any) -> Any:
         batch, (rows, columns) = vectors.shape[:-1], self.used
-        grid = array_module(vectors).asarray(vectors).reshape(*batch, *self.room)
+        grid = (vectors if is_traced(vectors) else on_host(vectors)).reshape(*batch, *self.room)
         return grid[..., :rows, :columns].reshape(*batch, rows * columns)
 
 
@@ -42,12 +56,13 @@ class Padded:
 
     product: Partial  # of a grid; it keeps the padding at 0
     rows: Int[Array, ""]
-    columns: Int[Array, ""]
+    columns: Int[Array, "..."]  # one number, or a column with one for each row
     room: tuple[int, int] = field(metadata={"static": True})
 
     @classmethod
     def of(cls, product: Partial, layout: Layout) -> "Padded":
-        rows, columns = (scalar(count, np.int32) for count in layout.used)
+        check_positions(layout.room[0] * layout.room[1], "operator's rows")
+        rows, columns = layout.corner
         return cls(product, rows, columns, layout.room)
 
     def __call__(self, x: Float[Array, " capacity"]) -> Float[Array, " capacity"]:
@@ -59,7 +74,7 @@ class Padded:
 
     @property
     def size(self) -> Int[Array, ""]:
-        return self.rows * self.columns
+        return self.columns.sum(dtype=np.int32) if self.columns.ndim else self.rows * self.columns
 
     @property
     def support(self) -> Bool[Array, " capacity"]:

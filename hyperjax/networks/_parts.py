@@ -1,0 +1,98 @@
+"""One sharded hypergraph, from the part of its edges that each process has read."""
+
+import hashlib
+import json
+
+import jax
+import numpy as np
+import scipy.sparse as sp
+
+from hyperjax._arrays import default_float, on_host, pad, to_device
+from hyperjax.networks._attributes import NO_ATTRIBUTES
+from hyperjax.networks._hypergraph import Hypergraph
+from hyperjax.networks._incidences import Incidences, check_incidences
+from hyperjax.networks._mesh import Devices
+from hyperjax.networks._names import Names, encode
+from hyperjax.networks._processes import broadcast, in_turn, summed
+from hyperjax.networks._weighted import components_on_device
+
+
+def from_parts(part: Hypergraph, devices: Devices) -> Hypergraph:
+    """Every check is on what all the processes know, so that all raise, and none is left waiting."""
+    _check_nodes(part, devices)
+    names = _edge_names(part, devices)
+    weights = np.concatenate([*in_turn(devices, np.asarray(part.edge_weights, default_float()))])
+    nodes, edges = devices.sides(_blocks(part._matrix, devices))
+    counts = summed(devices, np.bincount(part._matrix.indices, minlength=part.num_nodes))
+    counts = pad(counts, nodes.capacity, np.int32)
+    sides = Incidences(nodes, edges, counts, counts)  # the first stands in for the components
+    ones = pad(np.ones(len(names)), edges.capacity, np.float32, edges.sharding)
+    labels = components_on_device(sides, np.ones(nodes.capacity, np.float32), ones, np.True_)
+    sides = sides._replace(components=to_device(on_host(labels)))
+    return Hypergraph(sides, to_device(weights), part.node_weights, part.node_names, names)
+
+
+def _blocks(matrix: sp.csc_array, devices: Devices) -> dict[int, sp.csc_array]:
+    """The columns of this process's devices. Those that other processes have read are sent over."""
+    sizes = [*in_turn(devices, np.diff(matrix.indptr).astype(np.int32))]
+    firsts = np.cumsum([0, *map(len, sizes)])
+    block = devices.block(int(firsts[-1]))
+    sizes = np.pad(np.concatenate(sizes), (0, block * devices.count - firsts[-1])).reshape(
+        -1, block
+    )
+    check_incidences(int(sizes.sum(1, np.int64).max()), " on one device")
+    blocks, here = {}, jax.process_index()
+    for k, holder in enumerate(devices.processes):
+        pieces = []
+        cuts = np.clip([k * block, (k + 1) * block], firsts[:-1, None], firsts[1:, None])
+        for reader in np.flatnonzero(cuts[:, 0] < cuts[:, 1]):
+            start, stop = matrix.indptr[cuts[reader] - firsts[reader]] if reader == here else (0, 0)
+            members = matrix.indices[start:stop].astype(np.int32, copy=False)
+            pieces.append(members if reader == holder else broadcast(members, reader))
+        if holder == here:
+            members = np.concatenate([np.zeros(0, np.int32), *pieces])
+            starts = np.concatenate([[0], np.cumsum(sizes[k])], dtype=np.int32)
+            entries = np.ones(len(members), bool), members, starts
+            blocks[k] = sp.csc_array(entries, shape=(matrix.shape[0], block))
+    return blocks
+
+
+def _check_nodes(part: Hypergraph, devices: Devices) -> None:
+    names = np.asarray(part.node_names)
+    text = repr(names.tolist()).encode() if names.dtype == object else names.tobytes()
+    for data, remedy in (
+        (text, "nodes, in the same order: pass the same nodes= in every process"),
+        (np.asarray(part.node_weights).tobytes(), "node weights"),
+    ):
+        digests = in_turn(devices, np.frombuffer(hashlib.sha256(data).digest(), np.uint8))
+        if len({digest.tobytes() for digest in digests}) > 1:
+            raise ValueError(f"the parts must all have the same {remedy}")
+
+
+def _edge_names(part: Hypergraph, devices: Devices) -> Names:
+    """Edges that every part numbers from 0 are numbered on. Other names are kept."""
+    own = np.asarray(part.edge_names)
+    numbered = own.dtype != object and np.array_equal(own, np.arange(len(own)))
+    plain = own.dtype != object or {*map(type, own)} <= {int, str}
+    facts = np.array(
+        [len(own), not numbered, own.dtype == object, not plain, part._attributes != NO_ATTRIBUTES]
+    )
+    count, named, objects, unsendable, attributes = summed(devices, facts).tolist()
+    if attributes:
+        raise ValueError("parts cannot carry attributes: pass part.without_attributes()")
+    if unsendable:
+        raise TypeError("the parts' edges must be named by integers or strings, or not at all")
+    if not named:
+        return Names(np.arange(count))
+    if objects:
+        texts = in_turn(devices, np.frombuffer(json.dumps(own.tolist()).encode(), np.uint8))
+        given = [name for text in texts for name in json.loads(text.tobytes())]
+    else:
+        given = np.concatenate([*in_turn(devices, own)])  # type: ignore[assignment]
+    names, codes = encode(given, "edge")
+    if len(names) < count:
+        raise ValueError(
+            f"edge {names[np.bincount(codes).argmax()]!r} is in more than one part: give each "
+            "process whole edges"
+        )
+    return names[codes]

@@ -1,0 +1,71 @@
+"""What the processes of a mesh tell each other on the host. All of them must make each call."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import jax
+import numpy as np
+import scipy.sparse as sp
+from jax.experimental.multihost_utils import broadcast_one_to_all
+
+from hyperjax.networks._incidences import check_incidences
+from hyperjax.networks._mesh import Devices
+
+if TYPE_CHECKING:
+    from hyperjax.networks._hypergraph import Hypergraph
+
+_LONGEST_PIECE = 2**22  # in words: a message passes through the devices, a piece at a time
+
+
+def broadcast(values: np.ndarray, source: int) -> np.ndarray:
+    """The vector that the process `source` gives. The others give any of the same type."""
+
+    def send(words: np.ndarray) -> np.ndarray:
+        with jax.core.eval_context():
+            return broadcast_one_to_all(words, jax.process_index() == source)
+
+    # As 32-bit words, since JAX would round 64-bit numbers.
+    size = int(send(np.array([values.nbytes], np.int64).view(np.int32)).view(np.int64)[0])
+    piece = min(max(1 << (size // 4).bit_length(), 1024), _LONGEST_PIECE)
+    words = np.zeros((size // (4 * piece) + 1, piece), np.int32)
+    received = words.ravel().view(np.uint8)[:size].view(values.dtype)
+    if jax.process_index() == source:
+        received[:] = values
+    for row in words:
+        row[:] = send(row)
+    return received
+
+
+def in_turn(devices: Devices | None, values: np.ndarray) -> Iterator[np.ndarray]:
+    """Each process's vector."""
+    if devices is None or not devices.span_processes:
+        return iter([values])
+    return (broadcast(values, source) for source in range(jax.process_count()))
+
+
+def summed(devices: Devices | None, values: np.ndarray) -> np.ndarray:
+    parts = in_turn(devices, values)
+    return sum(parts, next(parts))
+
+
+def united(
+    devices: Devices | None, keys: np.ndarray, codes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """All the processes' sorted keys, and positions among this one's as positions among those."""
+    if devices is None or not devices.span_processes:
+        return keys, codes
+    union = keys
+    for theirs in in_turn(devices, keys):
+        union = np.union1d(union, theirs)
+    return union, np.searchsorted(union, keys).astype(np.int32)[codes]
+
+
+def own_matrix(h: "Hypergraph") -> sp.csc_array:
+    """The incidence matrix, with empty columns for the edges on other processes' devices."""
+    devices = h.incidences.devices
+    if devices is None or not devices.span_processes:
+        return h._matrix
+    blocks = h.incidences.to_blocks(h.num_nodes)
+    check_incidences(sum(block.nnz for block in blocks.values()))
+    absent = sp.csc_array(blocks[devices.own[0]].shape, dtype=bool)
+    return sp.hstack([blocks.get(k, absent) for k in range(devices.count)], "csc")[:, : h.num_edges]

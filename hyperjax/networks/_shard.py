@@ -1,0 +1,67 @@
+"""Spreading a network over devices."""
+
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+from jax.sharding import Mesh
+
+from hyperjax._arrays import on_host, pad, refuse_tracers, to_device
+from hyperjax.networks._hypergraph import Hypergraph
+from hyperjax.networks._incidences import Incidences
+from hyperjax.networks._layered import Structure
+from hyperjax.networks._mesh import Devices
+from hyperjax.networks._multiplex import Multiplex
+from hyperjax.networks._parts import from_parts
+
+N = TypeVar("N", Hypergraph, Multiplex)
+
+
+def shard(network: N, mesh: Mesh, *, parts: bool = False) -> N:
+    """The same network, with its incidences or links spread over the devices of a mesh.
+
+    Each device gets one run of the edges, or links, and all the nodes. Centralities, operators,
+    belief propagation and their derivatives take the result as they take any network.
+
+    Args:
+        network: A hypergraph or a multiplex.
+        mesh: Of any shape and axis types. With several processes, each makes the same calls.
+        parts: If true, `network` is a hypergraph with all the nodes, but only this process's own
+            edges. The result has the edges of process 0, then those of process 1, and so on.
+
+    >>> import jax
+    >>> import hyperjax as hj
+    >>> mesh = jax.make_mesh((jax.device_count(),), ("edges",))
+    >>> hj.shard(hj.Hypergraph.from_edges([["a", "b", "c"], ["c", "d"]]), mesh).degrees.tolist()
+    [1.0, 1.0, 2.0, 1.0]
+    """
+    if not isinstance(network, Hypergraph | Multiplex):
+        raise TypeError(f"expected a Hypergraph or a Multiplex, but got {type(network).__name__}")
+    refuse_tracers(network)
+    devices = Devices.of(mesh)
+    if np.ndim(network.edge_weights) != 1:
+        raise ValueError("a batch of networks cannot be sharded: shard one, or vmap over the batch")
+    if isinstance(network, Multiplex):
+        if parts:
+            raise TypeError("only a hypergraph can come in parts: give each process every link")
+        counts = network.num_nodes, network.num_layers
+        links = Structure.of(network._columns, *counts, network.directed, devices)
+        return replace(_movable(network), links=links)
+    if parts and devices.span_processes:
+        return from_parts(_movable(network), devices)
+
+    matrix, old = network._matrix, network.incidences
+    nodes, edges = devices.sides(devices.columns(matrix))
+    by_node = (pad(on_host(each)[: network.num_nodes], nodes.capacity) for each in old[2:])
+    sharded = replace(_movable(network), incidences=Incidences(nodes, edges, *by_node))
+    if devices.span_processes:  # it could not be had back from this process's devices
+        sharded._of_structure("matrix", lambda: matrix)
+    return sharded
+
+
+def _movable(network: N) -> N:
+    """With weights that are tied to no device, and so can join the mesh's in a program."""
+    names = "edge_weights", "layer_weights" if isinstance(network, Multiplex) else "node_weights"
+    return network._reweighted(
+        **{name: to_device(on_host(getattr(network, name))) for name in names}
+    )
