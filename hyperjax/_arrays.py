@@ -40,6 +40,17 @@ def require_host(action: str, *trees: Any) -> None:
         raise TypeError(f"{action} runs on the host, so call it outside jit, grad and vmap")
 
 
+def refuse_explicit_axes(tree: Any) -> None:
+    """They would make sharding part of every type in a solve, and the solvers leave it to XLA."""
+    typed = (jax.typeof(leaf).sharding.mesh for leaf in jax.tree.leaves(tree))
+    if any(mesh.explicit_axes for mesh in (jax.sharding.get_abstract_mesh(), *typed)):
+        raise ValueError(
+            "a sharded network cannot be used under jax.set_mesh, or with traced arrays, if their "
+            "mesh has Explicit axes. Leave set_mesh out and give plain arrays, or make that mesh "
+            "with axis_types=(jax.sharding.AxisType.Auto,) * its number of axes."
+        )
+
+
 def concrete(value: Any) -> np.ndarray | None:
     """The value on the host. Plain `grad` knows it; under `jit` or `vmap` this gives None."""
     if is_traced(value) and is_traced(value := lax.stop_gradient(value)):
@@ -85,6 +96,7 @@ def whole(values: Array, sharding: NamedSharding | None) -> Array:
     """All of it on each device of the sharding's mesh, if there is one."""
     if sharding is None:
         return values
+    refuse_explicit_axes(values)
     return lax.with_sharding_constraint(values, sharding.update(spec=PartitionSpec()))
 
 

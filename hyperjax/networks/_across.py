@@ -13,7 +13,7 @@ import jax.numpy as jnp
 from jax import Array
 from jax.sharding import PartitionSpec as P
 
-from hyperjax._arrays import resize, whole
+from hyperjax._arrays import refuse_explicit_axes, resize, whole
 from hyperjax.networks._mesh import Devices, Sharded
 
 
@@ -45,6 +45,7 @@ def across(kernel: Callable[..., Any], devices: Devices, *args: Any, **static: A
 
 
 def _across(kernel: Callable[..., Any], devices: Devices, static: Any, args: Any) -> Any:
+    refuse_explicit_axes(args)
     first = devices.cut_along(0).spec
 
     def marked(node: Any) -> bool:

@@ -1,8 +1,8 @@
 """The gather and reduce kernels that every method shares.
 
 Each carries values across the incidences, from a `source` side to a `target` side. From nodes to
-edges that is the product with Hᵀ, and from edges to nodes the product with H. On `Sharded` sides, each device
-runs the same kernel on its own block.
+edges that is the product with Hᵀ, and from edges to nodes the product with H. On `Sharded` sides,
+each device runs the same kernel on its own block.
 """
 
 from collections.abc import Callable, Sequence

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
 
-from hyperjax._arrays import concrete, is_traced
+from hyperjax._arrays import concrete, is_traced, pad, to_device
 from hyperjax.networks._copies import Copies
 from hyperjax.networks._kernels import gather
 from hyperjax.networks._link_sum import Tensor
@@ -76,18 +76,21 @@ def layered(m: "Multiplex") -> Layered:
     links = m.links
     check_length(m.edge_weights, m.edge_names, "edge")  # a pytree operation may have changed it
     check_length(m.layer_weights, m.layer_names, "layer")
+    capacity, devices = len(links.layers), devices_of(links.axes)
+    sharding = devices and devices.cut_along(0)
     if is_traced(m):
-        weights = _traced_product(links, m.edge_weights, m.layer_weights)
+        edges = pad(m.edge_weights, capacity, None, sharding)
+        weights = Weights.of(_traced_product(links, edges, m.layer_weights), capacity)
     else:
-        weights = _product(np, m.edge_weights, np.asarray(m.layer_weights)[m._columns[LAYERS]])
-    known = concrete(weights)
-    present = (weights if known is None else known) > 0
-    devices = devices_of(links.axes)
-    arcs = Arcs(links.sources, links.targets, link_vector(present, devices))
-    reach = reach_if_changed(links.reach, ~present.all(), arcs, m.directed)
-    return Layered(
-        Weights.of(weights, len(links.layers), devices and devices.cut_along(0)), arcs, reach
+        product = _product(np, m.edge_weights, np.asarray(m.layer_weights)[m._columns[LAYERS]])
+        weights = Weights.of(product, capacity, sharding)
+    known = concrete(weights.values)
+    present = (weights.values if known is None else known) > 0
+    arcs = Arcs(
+        links.sources, links.targets, present if known is None else to_device(present, sharding)
     )
+    reach = reach_if_changed(links.reach, present.sum() < m.num_edges, arcs, m.directed)
+    return Layered(weights, arcs, reach)
 
 
 def _product(xp: Any, edges: Any, layers: Any) -> Any:
@@ -101,4 +104,4 @@ def _traced_product(links: Structure, edges: Array, layers: Array) -> Array:
     # By way of the copies, so that a layer's gradient is summed as accurately as any hub.
     copies = links.copies
     of_copies = copies.layers.spread(layers.astype(float), copies.capacity)
-    return _product(jnp, edges, gather(of_copies, copies.targets)[: len(edges)])
+    return _product(jnp, edges, gather(of_copies, copies.targets))

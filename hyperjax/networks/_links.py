@@ -31,16 +31,17 @@ Axes = tuple[Axis | None, ...]
 serves for both; the layers' lists it once."""
 
 
-def link_capacity(num_links: int) -> int:
-    """The length of a padded vector over links. Unused places in the tables point to its end."""
-    return round_up(num_links + 1)
+def link_capacity(num_links: int, devices: Devices | None = None) -> int:
+    """The length of a padded vector over links. Unused places in the tables point to its end.
+
+    A sharded one is whole blocks, each of which its device pads in that way.
+    """
+    return devices.block(num_links) * devices.count if devices else round_up(num_links + 1)
 
 
 def link_vector(values: np.ndarray, devices: Devices | None) -> Array:
     """With a value for each link, padded and on the device, or cut into the devices' blocks."""
-    if devices is None:
-        return pad(values, link_capacity(len(values)))
-    return pad(values, devices.block(len(values)) * devices.count, None, devices.cut_along(0))
+    return pad(values, link_capacity(len(values), devices), None, devices and devices.cut_along(0))
 
 
 def devices_of(axes: Axes) -> Devices | None:

@@ -155,6 +155,11 @@ class Sharded:
         return None if self.block is None else self.devices.cut_along(0)
 
 
+def sides_on(devices: Devices | None, matrix: sp.csc_array) -> tuple[Side, Side]:
+    """`make_sides`, with the columns spread over any devices."""
+    return devices.sides(devices.columns(matrix)) if devices else make_sides(matrix)
+
+
 def require_one_process(devices: Devices | None) -> None:
     if devices is not None and devices.span_processes:
         raise ValueError(

@@ -18,7 +18,7 @@ from hyperjax.networks._weighted import components_on_device
 
 
 def from_parts(part: Hypergraph, devices: Devices) -> Hypergraph:
-    """Every check is on what all the processes know, so that all raise, and none is left waiting."""
+    """Each check is on what all the processes know, so all raise, and none is left waiting."""
     _check_nodes(part, devices)
     names = _edge_names(part, devices)
     weights = np.concatenate([*in_turn(devices, np.asarray(part.edge_weights, default_float()))])

@@ -10,7 +10,7 @@ from hyperjax._arrays import on_host, pad, refuse_tracers, to_device
 from hyperjax.networks._hypergraph import Hypergraph
 from hyperjax.networks._incidences import Incidences
 from hyperjax.networks._layered import Structure
-from hyperjax.networks._mesh import Devices
+from hyperjax.networks._mesh import Devices, sides_on
 from hyperjax.networks._multiplex import Multiplex
 from hyperjax.networks._parts import from_parts
 
@@ -51,7 +51,7 @@ def shard(network: N, mesh: Mesh, *, parts: bool = False) -> N:
         return from_parts(_movable(network), devices)
 
     matrix, old = network._matrix, network.incidences
-    nodes, edges = devices.sides(devices.columns(matrix))
+    nodes, edges = sides_on(devices, matrix)
     by_node = (pad(on_host(each)[: network.num_nodes], nodes.capacity) for each in old[2:])
     sharded = replace(_movable(network), incidences=Incidences(nodes, edges, *by_node))
     if devices.span_processes:  # it could not be had back from this process's devices

@@ -55,7 +55,7 @@ class Full(NamedTuple):
     def layout(self, kinds: Kinds, groups: int) -> Layout | Runs:
         if kinds.devices is None:
             return Layout.of(kinds.matrix.nnz, len(self.kinds), groups)
-        return Runs(groups, kinds.counts, len(self.kinds) // self.num_devices)
+        return Runs(groups, tuple(kinds.counts.tolist()), len(self.kinds) // self.num_devices)
 
     def weigh(self, weights: Any) -> Float[Array, " incidences"]:
         """What the products need of the edges' weights."""

@@ -13,7 +13,8 @@ from jaxtyping import Array, Float, Int
 from hyperjax._arrays import pad
 from hyperjax.networks._grouping import Grouping
 from hyperjax.networks._kernels import incident_sum
-from hyperjax.networks._tables import Side, make_sides
+from hyperjax.networks._mesh import sides_on
+from hyperjax.networks._tables import Side
 from hyperjax.nonbacktracking._kinds import Kinds, couple, coupling_matrix, for_each_row
 from hyperjax.solvers._operator import Layout
 
@@ -29,8 +30,8 @@ class Reduced(NamedTuple):
 
     @classmethod
     def of(cls, kinds: Kinds) -> "Reduced":
-        (kind, node, members), devices = kinds.pairs, kinds.devices
-        pairs, edges = devices.sides(devices.columns(members)) if devices else make_sides(members)
+        kind, node, members = kinds.pairs
+        pairs, edges = sides_on(kinds.devices, members)
         by_pair = (pad(each, pairs.capacity, np.int32) for each in (kind + 1, kinds.sizes[kind]))
         return cls(Grouping.of(node, kinds.matrix.shape[0], pairs.capacity), pairs, edges, *by_pair)
 

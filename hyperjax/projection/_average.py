@@ -12,16 +12,17 @@ import scipy.sparse as sp
 from jax import lax
 from jaxtyping import Array, ArrayLike, Float
 
-from hyperjax._arrays import is_traced, pad, parameter, resize
+from hyperjax._arrays import is_traced, on_host, pad, parameter, resize
 from hyperjax.networks import Hypergraph
 from hyperjax.networks._incidences import incidence_matrix
 from hyperjax.networks._kernels import incident_sum
 from hyperjax.networks._link_sum import Tensor, link_sum
 from hyperjax.networks._links import TARGETS, Axes, link_capacity, link_matrix, make_axes
 from hyperjax.networks._log_sum import incident_log_sum
+from hyperjax.networks._mesh import sides_on
 from hyperjax.networks._reach import Reach
 from hyperjax.networks._subsets import distinct_subsets
-from hyperjax.networks._tables import Side, make_sides
+from hyperjax.networks._tables import Side
 from hyperjax.networks._weighted import Weighted
 from hyperjax.networks._weights import Weights, unit
 from hyperjax.projection._flattening import Flattening
@@ -63,9 +64,10 @@ class Pairs(NamedTuple):
     @classmethod
     def of(cls, h: Hypergraph) -> "Pairs":
         ends, pair, edge = distinct_subsets(h._matrix, 2)
-        sides = make_sides(incidence_matrix(pair, edge, len(ends), h.num_edges))
-        axes = make_axes(list(ends.T), [h.num_nodes] * 2, directed=False)
-        return cls(axes, *sides, pad(ends.T, link_capacity(len(ends))))
+        devices = h.incidences.devices
+        sides = sides_on(devices, incidence_matrix(pair, edge, len(ends), h.num_edges))
+        axes = make_axes(list(ends.T), [h.num_nodes] * 2, False, devices)
+        return cls(axes, *sides, pad(ends.T, link_capacity(len(ends), devices)))
 
 
 @jax.tree_util.register_dataclass
@@ -77,7 +79,7 @@ class CliqueAverage(Flattening):
     def _assemble(self) -> sp.sparray:
         weights = self.network._weighted(with_node_weights=False).edge_weights
         largest = np.asarray(weights.extent)[1]
-        means = largest * np.asarray(_means(self.pairs, weights, self.power), float)
+        means = largest * on_host(_means(self.pairs, weights, self.power)).astype(float)
         first, second = np.asarray(self.pairs.ends)
         return link_matrix(first, second, means, self._size, directed=False)
 

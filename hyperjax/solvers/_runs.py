@@ -4,9 +4,10 @@ XLA keeps a flat vector in place only if each device has one stretch of it. So t
 first device's run of every row, then the second device's, and so on.
 """
 
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
+import jax
 import numpy as np
 from jaxtyping import Array, Float
 
@@ -25,12 +26,12 @@ class Runs(NamedTuple):
     """It stands in for a `Layout`. Each run has its own padding."""
 
     rows: int
-    lengths: np.ndarray  # of each device's run
+    lengths: tuple[int, ...]  # of each device's run
     capacity: int  # of a run
 
     @property
     def used(self) -> tuple[int, int]:
-        return self.rows, int(self.lengths.sum())
+        return self.rows, sum(self.lengths)
 
     @property
     def room(self) -> tuple[int, int]:
@@ -46,13 +47,17 @@ class Runs(NamedTuple):
         grid, before = vectors.reshape(*batch, *self.used), [(0, 0)] * (len(batch) + 1)
         runs = [
             xp.pad(grid[..., start:stop], [*before, (0, self.capacity - (stop - start))])
-            for start, stop in pairwise([0, *np.cumsum(self.lengths).tolist()])
+            for start, stop in pairwise(accumulate(self.lengths, initial=0))
         ]
         return xp.stack(runs, -3).reshape(*batch, self.room[0] * self.room[1])
 
     def trim(self, vectors: Any) -> Any:
+        if is_traced(vectors):  # in one program, or each slice would collect all the runs
+            return jax.jit(Runs._joined, static_argnums=0)(self, vectors)
+        return self._joined(on_host(vectors))
+
+    def _joined(self, vectors: Any) -> Any:
         xp, batch = array_module(vectors), vectors.shape[:-1]
-        vectors = vectors if is_traced(vectors) else on_host(vectors)
         grid = vectors.reshape(*batch, len(self.lengths), self.rows, self.capacity)
-        runs = [grid[..., k, :, :length] for k, length in enumerate(self.lengths.tolist())]
+        runs = [grid[..., k, :, :length] for k, length in enumerate(self.lengths)]
         return xp.concatenate(runs, -1).reshape(*batch, self.used[0] * self.used[1])
