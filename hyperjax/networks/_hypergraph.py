@@ -1,7 +1,6 @@
 """The hypergraph that users hold."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -16,6 +15,7 @@ from hyperjax._arrays import (
     default_float,
     is_traced,
     pad,
+    placed,
     refuse_tracers,
     to_device,
     trim,
@@ -150,11 +150,8 @@ class Hypergraph(Attributed):
     @property
     def sizes(self) -> Int[Array, " edges"]:
         """The number of members of each edge."""
-        sides = self.incidences
-        if is_traced(sides) or sides.devices:
-            with nullcontext() if is_traced(sides) else jax.core.eval_context():
-                ones = jax.numpy.ones(sides.nodes.capacity, np.int32)
-                return trim(incident_sum(ones, sides.nodes, sides.edges), self.num_edges)
+        if is_traced(self.incidences) or self.incidences.devices:
+            return placed(self.incidences.sizes(self.num_edges))
         return to_device(np.diff(self._matrix.indptr).astype(np.int32))
 
     def members(self, edge: Hashable) -> tuple[Any, ...]:

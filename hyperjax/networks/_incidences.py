@@ -2,12 +2,15 @@
 
 from typing import Any, NamedTuple
 
+import jax
+import jax.numpy as jnp
 import numpy as np
 import scipy.sparse as sp
 from jaxtyping import Array, Int
 
-from hyperjax._arrays import array_module, pad
+from hyperjax._arrays import array_module, is_traced, on_host, pad
 from hyperjax.networks._components import host_components
+from hyperjax.networks._kernels import incident_sum
 from hyperjax.networks._mesh import Devices, Sharded, require_one_process
 from hyperjax.networks._tables import MAX_INCIDENCES, Side, make_sides
 
@@ -28,8 +31,21 @@ class Incidences(NamedTuple):
         counts = np.bincount(matrix.indices, minlength=matrix.shape[0]).astype(np.int32)
         return cls(nodes, edges, pad(components, nodes.capacity), pad(counts, nodes.capacity))
 
+    def sizes(self, num_edges: int) -> Any:
+        """Of the edges, from the tables. If those are concrete, so is the result."""
+
+        def count() -> Array:
+            return incident_sum(jnp.ones(self.nodes.capacity, np.int32), self.nodes, self.edges)
+
+        if is_traced(self):
+            return count()[:num_edges]
+        with jax.core.eval_context():
+            return on_host(count())[:num_edges]
+
     def has_members(self, num_edges: int) -> Any:
         """Whether each edge's first neighbour is a node, and not the blank."""
+        if isinstance(self.edges, Sharded):
+            return self.sizes(num_edges) > 0 if self.edges.hollow else np.ones(num_edges, bool)
         head = array_module(self).asarray(self.edges.head)
         return head[..., 0, :num_edges] != self.nodes.capacity - 1
 

@@ -141,6 +141,7 @@ class Sharded:
     tables: Side  # each device's, end to end
     devices: Devices = field(metadata={"static": True})
     block: int | None = field(metadata={"static": True})  # None if each has the whole vector
+    hollow: bool = field(default=False, metadata={"static": True})  # whether any edge is empty
 
     @property
     def capacity(self) -> int:

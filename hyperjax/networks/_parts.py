@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from dataclasses import replace
 
 import jax
 import numpy as np
@@ -22,7 +23,11 @@ def from_parts(part: Hypergraph, devices: Devices) -> Hypergraph:
     _check_nodes(part, devices)
     names = _edge_names(part, devices)
     weights = np.concatenate([*in_turn(devices, np.asarray(part.edge_weights, default_float()))])
-    nodes, edges = devices.sides(_blocks(part._matrix, devices))
+    sizes = [*in_turn(devices, np.diff(part._matrix.indptr).astype(np.int32))]
+    if not any(each.any() for each in sizes):
+        raise ValueError("no part has an edge with a member, so there is nothing to compute")
+    nodes, edges = devices.sides(_blocks(part._matrix, sizes, devices))
+    edges = replace(edges, hollow=not all(each.all() for each in sizes))  # type: ignore[type-var]
     counts = summed(devices, np.bincount(part._matrix.indices, minlength=part.num_nodes))
     counts = pad(counts, nodes.capacity, np.int32)
     sides = Incidences(nodes, edges, counts, counts)  # the first stands in for the components
@@ -32,12 +37,13 @@ def from_parts(part: Hypergraph, devices: Devices) -> Hypergraph:
     return Hypergraph(sides, to_device(weights), part.node_weights, part.node_names, names)
 
 
-def _blocks(matrix: sp.csc_array, devices: Devices) -> dict[int, sp.csc_array]:
+def _blocks(
+    matrix: sp.csc_array, by_part: list[np.ndarray], devices: Devices
+) -> dict[int, sp.csc_array]:
     """The columns of this process's devices. Those that other processes have read are sent over."""
-    sizes = [*in_turn(devices, np.diff(matrix.indptr).astype(np.int32))]
-    firsts = np.cumsum([0, *map(len, sizes)])
+    firsts = np.cumsum([0, *map(len, by_part)])
     block = devices.block(int(firsts[-1]))
-    sizes = np.pad(np.concatenate(sizes), (0, block * devices.count - firsts[-1])).reshape(
+    sizes = np.pad(np.concatenate(by_part), (0, block * devices.count - firsts[-1])).reshape(
         -1, block
     )
     check_incidences(int(sizes.sum(1, np.int64).max()), " on one device")

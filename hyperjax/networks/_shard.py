@@ -50,8 +50,10 @@ def shard(network: N, mesh: Mesh, *, parts: bool = False) -> N:
     if parts and devices.span_processes:
         return from_parts(_movable(network), devices)
 
+    Hypergraph._require(network)
     matrix, old = network._matrix, network.incidences
     nodes, edges = sides_on(devices, matrix)
+    edges = replace(edges, hollow=not network._has_members.all())  # type: ignore[type-var]
     by_node = (pad(on_host(each)[: network.num_nodes], nodes.capacity) for each in old[2:])
     sharded = replace(_movable(network), incidences=Incidences(nodes, edges, *by_node))
     if devices.span_processes:  # it could not be had back from this process's devices

@@ -45,8 +45,8 @@ def weighted(h: "Hypergraph") -> Weighted:
     check_length(h.node_weights, h.node_names, "node")
     nodes, edges = concrete(h.node_weights), concrete(h.edge_weights)
     node_weights = Weights.of(h.node_weights, sides.nodes.capacity)
-    present = h._if_present(h.edge_weights)
-    edge_weights = Weights.of(present, sides.edges.capacity, sides.edges.sharding)
+    counted = h._if_present(h.edge_weights)
+    edge_weights = Weights.of(counted, sides.edges.capacity, sides.edges.sharding)
     if nodes is None or edges is None or is_traced(sides):
         any_absent = (jnp.min(h.node_weights) == 0) | (jnp.min(h.edge_weights) == 0)
         labels = components_on_device(sides, node_weights.values, edge_weights.values, any_absent)

@@ -1,0 +1,112 @@
+"""Calls whose results must not depend on the devices, and the networks that they are made on.
+
+There are far more edges than nodes, so that the size of an array says which of them it is over.
+"""
+
+import jax
+import numpy as np
+
+import hyperjax as hj
+from hyperjax import centrality, nonbacktracking, projection
+from hyperjax.clustering import belief_propagation, learn
+from tests.clustering.test_propagation import Hosted
+
+NUM_NODES, NUM_EDGES = 301, 20_003
+LABELS = np.arange(NUM_NODES) % 2
+MODEL = hj.blockmodel.planted({2: 70, 3: 100}, {2: 0.1, 3: 0.1})
+
+
+def edges_and_weights():
+    """An eighth of the edges lie within a group. The last joins two lone nodes, with weight 0."""
+    rng = np.random.default_rng(0)
+    members = rng.integers(2, NUM_NODES - 1, (NUM_EDGES - 1, 3))
+    members[::8] += (members[::8, :1] - members[::8]) % 2
+    members[::11, 0] = 2  # a hub
+    edges = [row[: 2 + k % 3 % 2] for k, row in enumerate(members.tolist())] + [[0, 1, 2]]
+    return edges, np.append(rng.uniform(0.8, 1.2, NUM_EDGES - 1), 0)
+
+
+def hypergraph(part=slice(None)):
+    edges, weights = edges_and_weights()
+    return hj.Hypergraph.from_edges(edges[part], weights[part], range(NUM_NODES))
+
+
+def triples(part=slice(None)):
+    """With fewer edges than devices."""
+    edges, weights = [[0, 1, 2], [1, 2, 3], [2, 3, 4]], [1.0, 2.0, 0.5]
+    return hj.Hypergraph.from_edges(edges[part], weights[part], range(6))
+
+
+def multiplex():
+    edges, weights = edges_and_weights()
+    return hj.Multiplex.from_edges([(*e[:2], k % 3) for k, e in enumerate(edges)], weights)
+
+
+def few_links():
+    """A device has none, and the weights' range is too wide for one scale in float32."""
+    links = [(0, 1, 0), (1, 0, 1), (1, 2, 0)]
+    return hj.Multiplex.from_edges(links, [1.0, 1e-30, 0.5], directed=True)
+
+
+def with_gradient(solve, network):
+    """The result, and the gradient in the weights of a sum over its first array."""
+
+    def total(weights):
+        result = solve(network.with_weights(weights))
+        first = jax.tree.leaves(result)[0].ravel()
+        return first @ np.cos(np.arange(len(first))), result
+
+    return jax.grad(total, has_aux=True)(network.edge_weights)
+
+
+def under_jit(solve):
+    return jax.jit(lambda network: with_gradient(solve, network))
+
+
+def scores(result):
+    return result.nodes, result.edges, result.layers, result.num_outside
+
+
+def eigenpair(h):
+    op = nonbacktracking.bp_operator(h, MODEL.blocks(), reduced=False)
+    pairs = hj.solvers.eigs(op, 1)
+    return pairs.values, abs(op.embed(pairs.vectors))
+
+
+def eigenvalue(h):
+    return hj.solvers.eigs(nonbacktracking.operator(h, reduced=False), 1).values.real
+
+
+def reduced(h):
+    op = nonbacktracking.operator(h)
+    return op @ np.cos(np.arange(op.shape[0])), op.bulk_radius
+
+
+def beliefs(h):
+    result = belief_propagation(h, MODEL, init=LABELS)
+    return result.probabilities, result.free_energy
+
+
+def own_affinity(h):
+    model = hj.blockmodel.Blockmodel(Hosted(np.float32(3)), {3: 2}, [0.5, 0.5])
+    return belief_propagation(h, model, init=LABELS[:6]).probabilities
+
+
+def learned(h):
+    return learn(h, MODEL, init=LABELS, max_iter=3, throw=False).probabilities
+
+
+CASES = {
+    "node_edge": (hypergraph, under_jit(lambda h: scores(centrality.node_edge(h, "max")))),
+    "plain": (hypergraph, lambda h: scores(centrality.node_edge(h))),
+    "eigs": (hypergraph, eigenpair),
+    "eigs gradient": (hypergraph, lambda h: jax.jit(lambda: with_gradient(eigenvalue, h))()),
+    "reduced": (hypergraph, reduced),
+    "beliefs": (hypergraph, lambda h: with_gradient(beliefs, h)),
+    "tensor": (triples, lambda h: scores(centrality.tensor(h))),
+    "node_layer": (multiplex, under_jit(lambda m: scores(centrality.node_layer(m)))),
+    "multirank": (few_links, lambda m: scores(centrality.multirank(m))),
+    "supra": (multiplex, lambda m: scores(centrality.eigenvector(projection.supra(m)))),
+    "own affinity": (triples, own_affinity),
+    "learn": (hypergraph, learned),
+}
