@@ -76,6 +76,11 @@ def start_for(h: Hypergraph, sweep: Sweep, init: Any, seed: Any) -> Beliefs:
     if isinstance(init, Marginals):
         if init.node_names != h.node_names or init.beliefs.messages.shape != shape:
             raise ValueError("init is a result on other nodes, edges or groups: pass its labels")
+        messages = init.beliefs.messages
+        if isinstance(messages, jax.Array) and not is_traced(messages):
+            run = messages.sharding.shard_shape(shape)[1]  # each device's has its own padding
+            if run * sweep.edges.tables.num_devices != shape[1]:
+                raise ValueError("init is a result on other devices: pass its labels")
         return init.beliefs
     if init is None and (init := _spectral(h, sweep)) is None:
         return _from_nodes(sweep, _random(sweep.proportions, sweep.known, seed_words(seed)))

@@ -77,7 +77,7 @@ def layered(m: "Multiplex") -> Layered:
     check_length(m.edge_weights, m.edge_names, "edge")  # a pytree operation may have changed it
     check_length(m.layer_weights, m.layer_names, "layer")
     capacity, devices = len(links.layers), devices_of(links.axes)
-    sharding = devices and devices.cut_along(0)
+    sharding = devices.cut_along(0) if devices else None
     if is_traced(m):
         edges = pad(m.edge_weights, capacity, None, sharding)
         weights = Weights.of(_traced_product(links, edges, m.layer_weights), capacity)
@@ -85,7 +85,7 @@ def layered(m: "Multiplex") -> Layered:
         product = _product(np, m.edge_weights, np.asarray(m.layer_weights)[m._columns[LAYERS]])
         weights = Weights.of(product, capacity, sharding)
     known = concrete(weights.values)
-    present = (weights.values if known is None else known) > 0
+    present: Any = (weights.values if known is None else known) > 0
     arcs = Arcs(
         links.sources, links.targets, present if known is None else to_device(present, sharding)
     )

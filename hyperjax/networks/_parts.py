@@ -28,8 +28,8 @@ def from_parts(part: Hypergraph, devices: Devices) -> Hypergraph:
         raise ValueError("no part has an edge with a member, so there is nothing to compute")
     nodes, edges = devices.sides(_blocks(part._matrix, sizes, devices))
     edges = replace(edges, hollow=not all(each.all() for each in sizes))  # type: ignore[type-var]
-    counts = summed(devices, np.bincount(part._matrix.indices, minlength=part.num_nodes))
-    counts = pad(counts, nodes.capacity, np.int32)
+    degrees = summed(devices, np.bincount(part._matrix.indices, minlength=part.num_nodes))
+    counts = pad(degrees, nodes.capacity, np.int32)
     sides = Incidences(nodes, edges, counts, counts)  # the first stands in for the components
     ones = pad(np.ones(len(names)), edges.capacity, np.float32, edges.sharding)
     labels = components_on_device(sides, np.ones(nodes.capacity, np.float32), ones, np.True_)
@@ -51,7 +51,7 @@ def _blocks(
     for k, holder in enumerate(devices.processes):
         pieces = []
         cuts = np.clip([k * block, (k + 1) * block], firsts[:-1, None], firsts[1:, None])
-        for reader in np.flatnonzero(cuts[:, 0] < cuts[:, 1]):
+        for reader in np.flatnonzero(cuts[:, 0] < cuts[:, 1]).tolist():
             start, stop = matrix.indptr[cuts[reader] - firsts[reader]] if reader == here else (0, 0)
             members = matrix.indices[start:stop].astype(np.int32, copy=False)
             pieces.append(members if reader == holder else broadcast(members, reader))

@@ -73,8 +73,8 @@ class Kinds:
         """The kind and node of each pair of those that occurs, and the pairs of each edge."""
         (num_nodes, num_edges), counts = self.matrix.shape, np.diff(self.matrix.indptr)
         kinds = np.repeat(self.of_edge.astype(np.int64), counts)
-        keys, codes = encode_integers((kinds * num_nodes + self.matrix.indices)[kinds >= 0])
-        keys, codes = united(self.devices, np.asarray(keys), codes)
+        own, codes = encode_integers((kinds * num_nodes + self.matrix.indices)[kinds >= 0])
+        keys, codes = united(self.devices, np.asarray(own), codes)
         starts = np.concatenate([[0], np.cumsum(counts * (self.of_edge >= 0))], dtype=np.int32)
         members = sp.csc_array((np.ones(len(codes), bool), codes, starts), (len(keys), num_edges))
         kind, node = np.divmod(keys, num_nodes)

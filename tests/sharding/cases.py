@@ -9,11 +9,21 @@ import numpy as np
 import hyperjax as hj
 from hyperjax import centrality, nonbacktracking, projection
 from hyperjax.clustering import belief_propagation, learn
-from tests.clustering.test_propagation import Hosted
 
 NUM_NODES, NUM_EDGES = 301, 20_003
 LABELS = np.arange(NUM_NODES) % 2
-MODEL = hj.blockmodel.planted({2: 70, 3: 100}, {2: 0.1, 3: 0.1})
+
+
+def planted():
+    """It is no constant, since an array made on import would fix JAX's devices."""
+    return hj.blockmodel.planted({2: 70, 3: 100}, {2: 0.1, 3: 0.1})
+
+
+class Alike(hj.blockmodel.Affinity):
+    """Only a function of one edge, and so evaluated size by size."""
+
+    def __call__(self, members, q):
+        return 0.5 + 0.5 * (q * (members / q).prod(0)).sum()
 
 
 def edges_and_weights():
@@ -68,7 +78,7 @@ def scores(result):
 
 
 def eigenpair(h):
-    op = nonbacktracking.bp_operator(h, MODEL.blocks(), reduced=False)
+    op = nonbacktracking.bp_operator(h, planted().blocks(), reduced=False)
     pairs = hj.solvers.eigs(op, 1)
     return pairs.values, abs(op.embed(pairs.vectors))
 
@@ -83,17 +93,17 @@ def reduced(h):
 
 
 def beliefs(h):
-    result = belief_propagation(h, MODEL, init=LABELS)
+    result = belief_propagation(h, planted(), init=LABELS)
     return result.probabilities, result.free_energy
 
 
 def own_affinity(h):
-    model = hj.blockmodel.Blockmodel(Hosted(np.float32(3)), {3: 2}, [0.5, 0.5])
-    return belief_propagation(h, model, init=LABELS[:6]).probabilities
+    model = hj.blockmodel.Blockmodel(Alike(), {3: 2}, [0.5, 0.5])
+    return belief_propagation(h, model, known={0: 1}, init=LABELS[:6]).probabilities
 
 
 def learned(h):
-    return learn(h, MODEL, init=LABELS, max_iter=3, throw=False).probabilities
+    return learn(h, planted(), init=LABELS, max_iter=3, throw=False).probabilities
 
 
 CASES = {

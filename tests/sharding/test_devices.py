@@ -71,6 +71,11 @@ def test_flattenings_with_an_empty_edge_under_a_mesh_context():
 
 
 @pytest.mark.slow
+def test_solves_and_gradients_lower_for_accelerators_with_no_call_to_the_host():
+    run("lowering")
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CASES)
 def test_four_devices_give_the_same_answers_and_gradients(name, on_four):
     assert_as_unsharded(name, on_four / f"{name} 0.npz")

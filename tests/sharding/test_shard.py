@@ -53,16 +53,3 @@ def test_runs_put_each_devices_entries_together():
     rows = from_runs(padded.reshape(layout.room), 3)
     assert rows.tolist() == [[1, 2, 0, 0, 3, 0], [4, 5, 0, 0, 6, 0]]
     assert to_runs(rows, 3).ravel().tolist() == padded.tolist()
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("name", ["node_edge", "node_layer", "eigs gradient", "beliefs"])
-def test_a_sharded_solve_lowers_for_accelerators_with_no_call_to_the_host(name, mesh):
-    build, call = cases.CASES[name]
-    network = hj.shard(build(), mesh)
-    function = jax.jit(lambda weights: call(network.with_weights(weights)))
-    text = jax.export.export(function, platforms=["cuda", "tpu"])(
-        network.edge_weights
-    ).mlir_module()
-    assert "manual_computation" in text
-    assert not any(word in text for word in ("callback", "infeed", "outfeed", "stablehlo.send"))

@@ -2,18 +2,20 @@
 
 import json
 import os
+import re
 import sys
 from pathlib import Path
 
 import jax
 import numpy as np
 import pytest
+import scipy.sparse as sp
 from jax.sharding import AxisType, Mesh
 
 import hyperjax as hj
 from examples import distributed
 from hyperjax import nonbacktracking, projection
-from hyperjax.networks import _incidences
+from hyperjax.networks import Names, _incidences
 from hyperjax.solvers import _driver
 from tests.helpers import random_edges
 from tests.sharding import cases
@@ -35,7 +37,7 @@ def on_four(folder, *names):
 
 
 def products():
-    """Against SciPy, on a mesh in another order, with 1 edge and up, of which some are empty."""
+    """Against SciPy, on a mesh in another order, and from fewer edges than devices up."""
     mesh = Mesh(np.array(jax.devices()[::-1]), ("x",))
     for count in 1, 3, 201:
         h = hj.Hypergraph.from_edges(random_edges(40, count), np.arange(count) + 1.0)
@@ -56,8 +58,8 @@ def products():
 
 def flattenings():
     mesh = jax.make_mesh((4,), ("x",), (AxisType.Auto,))
-    incidences = [{"node": node, "edge": edge} for node, edge in ["ax", "bx", "by", "cy", "dy"]]
-    h = hj.io.from_hif({"incidences": incidences, "edges": [{"edge": "empty"}]})
+    matrix = sp.csc_array(np.array([[1, 0, 0], [1, 0, 1], [0, 0, 1], [0, 0, 1]], bool))
+    h = hj.Hypergraph._of(matrix, Names(np.arange(4)), Names(np.arange(3)), [1, 2, 3], None)
     with jax.set_mesh(mesh):
         sharded = hj.shard(h, mesh)
         np.testing.assert_array_equal(sharded.sizes, h.sizes)
@@ -66,6 +68,19 @@ def flattenings():
             v = np.cos(np.arange(matrix.shape[0]))
             product = jax.jit(lambda op, v: op @ v)(make(sharded), v)
             np.testing.assert_allclose(product, matrix @ v, atol=1e-5)
+
+
+def lowering():
+    mesh = jax.make_mesh((4,), ("x",))
+    for name in "node_edge", "node_layer", "eigs gradient", "beliefs":
+        build, call = cases.CASES[name]
+        network = hj.shard(build(), mesh)
+        function = jax.jit(lambda w, call=call, network=network: call(network.with_weights(w)))
+        exported = jax.export.export(function, platforms=["cuda", "tpu"])(network.edge_weights)
+        assert exported.nr_devices == 4
+        assert not re.search(
+            "callback|infeed|outfeed|stablehlo.send|lapack", exported.mlir_module()
+        )
 
 
 def memory():
