@@ -3,12 +3,17 @@
 There are far more edges than nodes, so that the size of an array says which of them it is over.
 """
 
+from dataclasses import replace
+
 import jax
 import numpy as np
 
 import hyperjax as hj
-from hyperjax import centrality, nonbacktracking, projection
-from hyperjax.clustering import belief_propagation, learn
+from hyperjax import centrality, nonbacktracking
+from hyperjax.clustering import belief_propagation
+from hyperjax.clustering._learning import _by_size
+from hyperjax.clustering._setup import start_for, sweep_for
+from hyperjax.clustering._sweep import Sweep
 
 NUM_NODES, NUM_EDGES = 301, 20_003
 LABELS = np.arange(NUM_NODES) % 2
@@ -77,19 +82,23 @@ def scores(result):
     return result.nodes, result.edges, result.layers, result.num_outside
 
 
-def eigenpair(h):
-    op = nonbacktracking.bp_operator(h, planted().blocks(), reduced=False)
-    pairs = hj.solvers.eigs(op, 1)
-    return pairs.values, abs(op.embed(pairs.vectors))
-
-
 def eigenvalue(h):
-    return hj.solvers.eigs(nonbacktracking.operator(h, reduced=False), 1).values.real
+    """With its derivative in the blocks."""
+
+    def value(blocks, op):
+        return hj.solvers.eigs(replace(op, blocks=blocks), 1).values[0].real
+
+    op = nonbacktracking.bp_operator(h, planted().blocks(), reduced=False)
+    return jax.jit(jax.value_and_grad(value))(op.blocks, op)
 
 
-def reduced(h):
-    op = nonbacktracking.operator(h)
-    return op @ np.cos(np.arange(op.shape[0])), op.bulk_radius
+def operators(h):
+    results = []
+    for reduced in False, True:
+        op = nonbacktracking.bp_operator(h, planted().blocks(), reduced)
+        v = np.cos(np.arange(op.shape[0]))
+        results += [op @ v, op.embed(v), op.bulk_radius]
+    return results
 
 
 def beliefs(h):
@@ -97,26 +106,22 @@ def beliefs(h):
     return result.probabilities, result.free_energy
 
 
-def own_affinity(h):
-    model = hj.blockmodel.Blockmodel(Alike(), {3: 2}, [0.5, 0.5])
-    return belief_propagation(h, model, known={0: 1}, init=LABELS[:6]).probabilities
-
-
-def learned(h):
-    return learn(h, planted(), init=LABELS, max_iter=3, throw=False).probabilities
+def one_sweep(h):
+    """Of a user's own affinity; and the sums by size that learning takes."""
+    sweep = sweep_for(h, hj.blockmodel.Blockmodel(Alike(), {3: 2}, [0.5, 0.5]), {0: 1})
+    start = start_for(h, sweep, LABELS[:6], 0)
+    marginals, energy = jax.jit(Sweep.outcome)(sweep, start)
+    return marginals[:, :6], energy, _by_size(h, sweep).total(sweep.weights)[:2]
 
 
 CASES = {
     "node_edge": (hypergraph, under_jit(lambda h: scores(centrality.node_edge(h, "max")))),
     "plain": (hypergraph, lambda h: scores(centrality.node_edge(h))),
-    "eigs": (hypergraph, eigenpair),
-    "eigs gradient": (hypergraph, lambda h: jax.jit(lambda: with_gradient(eigenvalue, h))()),
-    "reduced": (hypergraph, reduced),
+    "eigs": (hypergraph, eigenvalue),
+    "operators": (hypergraph, operators),
     "beliefs": (hypergraph, lambda h: with_gradient(beliefs, h)),
-    "tensor": (triples, lambda h: scores(centrality.tensor(h))),
     "node_layer": (multiplex, under_jit(lambda m: scores(centrality.node_layer(m)))),
     "multirank": (few_links, lambda m: scores(centrality.multirank(m))),
-    "supra": (multiplex, lambda m: scores(centrality.eigenvector(projection.supra(m)))),
-    "own affinity": (triples, own_affinity),
-    "learn": (hypergraph, learned),
+    "tensor": (triples, lambda h: scores(centrality.tensor(h))),
+    "one sweep": (triples, one_sweep),
 }

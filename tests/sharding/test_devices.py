@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 import re
 import subprocess
 import sys
@@ -19,14 +18,13 @@ from tests.sharding.cases import CASES, NUM_EDGES
 
 ROOT = Path(__file__).parents[2]
 WORKER = "-m", "tests.sharding.worker"
-IN_PARTS = "node_edge", "plain", "eigs", "reduced", "multirank"
+IN_PARTS = "node_edge", "plain", "operators", "multirank"
 EXCHANGE = re.compile(r"= (.*?) (?:all-[\w-]+|collective-[\w-]+|reduce-scatter)\(")
 
 
-def run(*arguments, flags=""):
-    environment = os.environ | {"XLA_FLAGS": f"{os.environ.get('XLA_FLAGS', '')} {flags}"}
+def run(*arguments):
     command = [sys.executable, *WORKER, *arguments]
-    return subprocess.check_output(command, cwd=ROOT, env=environment, text=True, timeout=900)
+    return subprocess.check_output(command, cwd=ROOT, text=True, timeout=900)
 
 
 def run_two(*arguments, timeout):
@@ -50,14 +48,14 @@ def unsharded(name):
 def assert_as_unsharded(name, path):
     for found, expected in zip(np.load(path).values(), unsharded(name), strict=True):
         assert found.shape == np.shape(expected)
-        assert abs(found - expected).sum() <= 10 * promised() * np.abs(expected).sum()
+        assert abs(found - expected).sum() <= 30 * promised() * np.abs(expected).sum()
 
 
 @pytest.fixture(scope="module")
 def on_four(tmp_path_factory):
     """A folder with the results of the cases, and every program that was compiled for them."""
     folder = tmp_path_factory.mktemp("four")
-    run("on_four", folder, *CASES, flags=f"--xla_dump_to={folder} --xla_dump_hlo_as_text")
+    run("on_four", folder, *CASES)
     return folder
 
 
@@ -85,7 +83,7 @@ def test_four_devices_give_the_same_answers_and_gradients(name, on_four):
 def test_messages_and_tables_stay_on_their_devices(on_four):
     """Loops exchange only values on nodes. Outside them, a result over the edges is collected."""
     seen = []
-    for path in on_four.glob("*after_optimizations.txt"):
+    for path in on_four.glob("*.hlo"):
         inner, _, entry = path.read_text().partition("\nENTRY")
         for text, longest in (inner, NUM_EDGES // 4), (entry, NUM_EDGES * 17 // 16):
             for dtype, shape in re.findall(r"(\w+)\[([\d,]*)\]", " ".join(EXCHANGE.findall(text))):

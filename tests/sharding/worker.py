@@ -10,6 +10,7 @@ import jax
 import numpy as np
 import pytest
 import scipy.sparse as sp
+from jax.extend.backend import get_backend
 from jax.sharding import AxisType, Mesh
 
 import hyperjax as hj
@@ -34,6 +35,8 @@ def answers(folder, names, network_for):
 def on_four(folder, *names):
     mesh = jax.make_mesh((2, 2), ("rows", "columns"))
     answers(folder, names, lambda build: hj.shard(build(), mesh))
+    for k, program in enumerate(get_backend().live_executables()):
+        Path(folder, f"{k}.hlo").write_text(program.hlo_modules()[0].to_string())
 
 
 def products():
@@ -48,7 +51,7 @@ def products():
     for network, make in (
         (h, projection.clique),
         (h, lambda h: nonbacktracking.operator(h, reduced=False)),
-        (m, projection.aggregate),
+        (m, projection.supra),
     ):
         matrix = make(network).to_scipy()
         v = np.cos(np.arange(matrix.shape[0]))
@@ -72,7 +75,7 @@ def flattenings():
 
 def lowering():
     mesh = jax.make_mesh((4,), ("x",))
-    for name in "node_edge", "node_layer", "eigs gradient", "beliefs":
+    for name in "node_edge", "node_layer", "eigs", "beliefs":
         build, call = cases.CASES[name]
         network = hj.shard(build(), mesh)
         function = jax.jit(lambda w, call=call, network=network: call(network.with_weights(w)))
