@@ -154,9 +154,12 @@ def make_side(matrix: sp.csr_array | sp.csc_array, shape: Shape, blank: int) -> 
         rank < group_size, owner, shape.room - 1 + np.cumsum(opens_spare, dtype=np.int32)
     )
 
+    unused = shape.capacity - shape.room - int(opens_spare.sum())
+
     def filled(values: np.ndarray, length: int) -> Array:
-        # It alternates between the blanks, since a scatter stalls on a repeated destination.
-        filling = shape.capacity - 1 - np.arange(length - len(values), dtype=np.int32) % 2
+        # It goes round the blanks and the unused spare slots, since a scatter stalls on a repeated
+        # destination, and on a GPU its atomic adds collide.
+        filling = shape.capacity - 1 - np.arange(length - len(values), dtype=np.int32) % unused
         return to_device(np.concatenate([values, filling]))
 
     return Side(

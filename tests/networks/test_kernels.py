@@ -31,6 +31,13 @@ def test_a_hub_loses_no_digits_in_float32(float32):
     assert h.degrees[0] == pytest.approx(1e5, rel=2e-5)  # a plain scatter is 1% out
 
 
+def test_few_adds_of_a_sum_share_an_address():
+    for side in hj.sunflower(10**5, size=3).incidences[:2]:
+        chunks = np.bincount(side.owner).max()
+        for destinations in side.slot, side.spare_owner:
+            assert np.bincount(destinations).max() <= max(64, np.sqrt(chunks)) + 2
+
+
 @pytest.mark.parametrize("spread", [3, 3000])
 def test_log_sums_and_their_derivatives_at_any_range(spread, x64):
     h = weighted_example()
