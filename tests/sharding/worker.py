@@ -97,10 +97,11 @@ def memory():
         sharded = hj.shard(h, mesh)
         solve = jax.jit(lambda h: hj.centrality.node_edge(h).nodes).lower(sharded).compile()
         used = solve.memory_analysis()
+        whole = 2 * h.edge_weights.nbytes  # the public weights, and their copy before it is cut
         sizes[count] = {
             "incidences": on_first_device(sharded.incidences),
             "links": on_first_device(hj.shard(m, mesh).links),
-            "solve": used.argument_size_in_bytes + used.temp_size_in_bytes,
+            "solve": used.argument_size_in_bytes + used.temp_size_in_bytes - whole,
         }
     sizes[0] = {"incidences": on_first_device(h.incidences), "links": on_first_device(m.links)}
     print(json.dumps(sizes))
