@@ -4,6 +4,7 @@ A case is a name, our call, and a way to make the rival's call, or None. A rival
 told the converged answer, and stops as soon as it is as close to it as ours is.
 """
 
+import contextlib
 import io
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -112,6 +113,25 @@ def solving(d: Inputs) -> Cases:
             yield f"eigenvector {kind} / ARPACK", ours, partial(_loosest, ours, theirs)
 
 
+def steps(d: Inputs) -> Cases:
+    """Both sides take the same number of steps, up to 100, whatever the error."""
+
+    def as_many(ours: Callable, iterate: Callable[[int], None]) -> Callable:
+        return partial(iterate, ours().steps)
+
+    def node_layer(steps: int) -> None:
+        with contextlib.suppress(RuntimeError):
+            baselines.node_layer_iteration(*arcs, 2.0, 2.1, 0, steps)
+
+    options, arcs = {"tol": 0, "max_iter": 100, "throw": False}, rivals.arcs(d.m)
+    for preset, maps in baselines.PRESETS.items():
+        ours = partial(centrality.node_edge, d.h, preset, **options)
+        theirs = partial(warm.published(d.h), maps)
+        yield f"steps of {preset} / SciPy's", ours, partial(as_many, ours, theirs)
+    ours = partial(centrality.node_layer, d.m, **options)
+    yield "steps of node_layer / NumPy's", ours, partial(as_many, ours, node_layer)
+
+
 def spectra(d: Inputs) -> Cases:
     ones = dict.fromkeys(d.model.sizes, np.ones((1, 1)))
     blocks = {k: np.asarray(block) for k, block in d.model.blocks().items()}
@@ -146,7 +166,7 @@ def gradients(d: Inputs) -> Cases:
 
         both, value = jax.jit(jax.value_and_grad(of_weights)), jax.jit(of_weights)
         given = network.edge_weights, network
-        yield f"grad {name} / its value", partial(both, *given), partial(partial, value, *given)
+        yield f"grad {name} / its value", partial(both, *given), partial(_compiled, value, given)
     yield (
         "sensitivity",
         partial(hj.sensitivity, lambda h: centrality.node_edge(h, g=0.8)[0], d.h),
@@ -196,7 +216,7 @@ def showing(d: Inputs) -> Cases:
     yield "plot.hypergraph", partial(drawn, hj.plot.hypergraph, d.h, r), None
 
 
-GROUPS = files, building, solving, spectra, gradients, clusterings, fits, showing
+GROUPS = files, building, solving, steps, spectra, gradients, clusterings, fits, showing
 
 
 def _published(h: hj.Hypergraph, ours: Callable, maps: tuple) -> Callable:
@@ -211,6 +231,11 @@ def _loosest(ours: Callable, rival: Callable[[float], np.ndarray]) -> Callable:
 
 def _power_iteration(h: hj.Hypergraph, ours: Callable, kind: str) -> Callable:
     return methods.power_iteration(h, Solve(ours), kind)[1]
+
+
+def _compiled(function: Callable, arguments: tuple) -> Callable:
+    jax.block_until_ready(function(*arguments))
+    return partial(function, *arguments)
 
 
 def _product(assemble: Callable[[], sp.sparray]) -> Callable:
