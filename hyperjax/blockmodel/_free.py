@@ -28,8 +28,9 @@ _MOST_COMPOSITIONS = 512
 class FreeModel(eqx.Module):
     """A blockmodel whose affinity stays nonnegative and symmetric, with a mean of 1.
 
-    Of a pairwise model it fits the C_k themselves. Of a family of your own it fits the float
-    arrays, and keeps positive those that start so. The degrees and θ are never fitted.
+    Of a pairwise model it fits the C_k themselves. Of a family of your own it fits the floats and
+    float arrays, and keeps positive those that start so; the rest is up to its formula. The degrees
+    and θ are never fitted.
 
     Args:
         start: It gives the family and the starting point.
@@ -157,11 +158,11 @@ def _depths(xp: Any, kernels: Any, sizes: tuple[int, ...]) -> Any:
 
 
 def _from_any(affinity: Any, q: np.ndarray) -> list[dict[str, np.ndarray]]:
-    arrays = map(np.asarray, jax.tree.leaves(eqx.filter(affinity, eqx.is_inexact_array)))
+    arrays = map(np.asarray, jax.tree.leaves(eqx.filter(affinity, eqx.is_inexact_array_like)))
     return [{"logs": np.log(a)} if (a > 0).all() else {"values": a} for a in arrays]
 
 
 def _to_any(free: list[dict[str, Array]], like: Any, q: Array) -> Any:
-    arrays, rest = eqx.partition(like, eqx.is_inexact_array)
+    arrays, rest = eqx.partition(like, eqx.is_inexact_array_like)
     leaves = [jnp.exp(each["logs"]) if "logs" in each else each["values"] for each in free]
     return eqx.combine(jax.tree.unflatten(jax.tree.structure(arrays), leaves), rest)

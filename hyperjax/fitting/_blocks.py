@@ -13,10 +13,9 @@ from jaxtyping import Array
 from hyperjax._seeds import generator
 from hyperjax.blockmodel import Blockmodel
 from hyperjax.blockmodel._free import FreeModel
-from hyperjax.clustering import Marginals, belief_propagation
+from hyperjax.clustering import Marginals, belief_propagation, learn
 from hyperjax.clustering._candidates import families
 from hyperjax.clustering._cluster import best_trial
-from hyperjax.clustering._learning import fitted_to
 from hyperjax.clustering._result import checked_count, require_host
 from hyperjax.clustering._setup import known_groups
 from hyperjax.fitting._estimates import Estimates, Job, prior
@@ -25,7 +24,6 @@ from hyperjax.networks import Hypergraph
 
 _SPREAD = 3.0  # of the prior, around the start
 _SWEEPS = 1000  # a trial that is too strong for the data never settles, and is taken back
-_OPENING = 5  # closed-form steps, from the clustering to a first model
 
 
 def fit_blocks(
@@ -62,7 +60,8 @@ def fit_blocks(
     shown, hidden = (known, None) if by == "likelihood" else _halves(h, known, seed)
     chosen, init = start is None, None
     if start is None:
-        start, init = _start(h, known, num_groups, seed)
+        init = _start(h, known, num_groups, seed)
+        start = init.model
     free = FreeModel(start, proportions=chosen)
     if num_groups not in (None, start.num_groups):
         raise ValueError(f"num_groups is {num_groups}, but start has {start.num_groups} groups")
@@ -76,7 +75,7 @@ def fit_blocks(
     first = belief_propagation(h, _value(free), known=shown, init=init, seed=seed)
     _require_groups(first)
     job = Job(objective, lambda free: free.value, _reported, _names(start), True)
-    found = job.run(free, first, (free, hidden), **{"tol": 1e-4, **options})
+    found = job.run([free], first, (free, hidden), **{"tol": 1e-4, **options})
     _require_groups(found.result)
     if hidden is None:
         return found
@@ -95,23 +94,34 @@ def _require_groups(result: Marginals) -> None:
         )
 
 
-def _start(h: Hypergraph, known: Any, num_groups: int | None, seed: Any) -> tuple[Blockmodel, Any]:
-    """A model of the family that `cluster` would learn, and the nodes' probabilities."""
+def _start(h: Hypergraph, known: Any, num_groups: int | None, seed: Any) -> Marginals:
+    """The family and the groups that `cluster` would find, learned on the edges as they are."""
     codes = known_groups(h, known, num_groups)
+    used = np.unique(codes[codes >= 0])
     count = None if num_groups is None else checked_count(h, num_groups)
-    count = count or (int(codes.max()) + 1 if codes.max() > 0 else None)
-    if (found := best_trial(h, codes, count, generator(seed))) is None:
+    if count is None and codes.max() >= len(used):
+        raise ValueError(
+            f"known has the groups {used.tolist()}: number them from 0 with no gaps, or pass "
+            "num_groups= if the others have no labels"
+        )
+    count = count or (len(used) if len(used) > 1 else None)
+    gapless = np.where(codes >= 0, np.searchsorted(used, codes), -1)
+    if (found := best_trial(h, gapless, count, generator(seed))) is None:
         raise ValueError(
             "no groups stand out from chance, so the edges say nothing of the C_k: give some "
             "labels with known=, or a model with start="
         )
-    beliefs, family = (
-        np.asarray(found.marginals.probabilities),
-        type(found.marginals.model.affinity),
-    )
+    groups, family = found.marginals.model.num_groups, type(found.marginals.model.affinity)
+    if count not in (None, groups):
+        raise ValueError(
+            f"num_groups is {count}, but only {groups} groups stand out from chance: label some "
+            "nodes of each group, or give a model with start="
+        )
+    columns = np.concatenate([used, np.setdiff1d(np.arange(groups), used)])
+    beliefs = np.asarray(found.marginals.probabilities)[:, np.argsort(columns)]
     models = [model for model, _ in families(h, beliefs)]
-    alike = (model for model in models if type(model.affinity) is family)
-    return fitted_to(h, next(alike, models[0]), known, beliefs, _OPENING), beliefs
+    model = next((model for model in models if type(model.affinity) is family), models[0])
+    return learn(h, model, known=known, init=beliefs, tol=3e-3, max_iter=300, throw=False)
 
 
 def _halves(h: Hypergraph, known: Any, seed: Any) -> tuple[dict[Any, int], Any]:

@@ -20,6 +20,8 @@ _SPREAD = 3.0  # of the prior, on logarithms: a factor of 20
 # In standard deviations of the log-scores. A ranking without noise would otherwise sharpen until
 # the loss felt the solve's rounding.
 _SHARPEST = 200.0
+_OTHER_STARTS = (0.5, 1.0), (0.1, 10.0)  # f·psi and g·phi: the default, and "max"
+_DECISIVE = 5.0  # a gain in log-likelihood that noise reaches about once in a thousand times
 
 
 def fit_exponents(
@@ -36,7 +38,7 @@ def fit_exponents(
     Args:
         h: The hypergraph.
         target: Node names, the best first; or a loss on the nodes, such as `comparison_loss` gives.
-        start: As for `FreeExponents`.
+        start: As for `FreeExponents`. For a ranking on disconnected data it tries others too.
         options: Those of `fit`.
 
     >>> import hyperjax as hj
@@ -57,8 +59,13 @@ def fit_exponents(
     def reported(e: Exponents) -> Array:
         return jnp.stack([e.f * e.psi, e.g * e.phi, e.g][: len(names)])  # type: ignore[operator]
 
-    free = FreeExponents(start, ranking_only=loss.likelihood)
-    return _fit(node_edge, h, free, loss, names, reported, options)
+    starts = [FreeExponents(start, ranking_only=loss.likelihood)]
+    if loss.likelihood and h.largest_component().num_edges < h.num_edges:
+        # Near ρ = 1 the lesser components sink as one, which gives a ranking's loss other minima.
+        g = np.exp(starts[0].log_g.value)  # type: ignore[union-attr]
+        others = [Exponents(f=f_psi, g=g, phi=g_phi / g) for f_psi, g_phi in _OTHER_STARTS]
+        starts += [FreeExponents(each, ranking_only=True) for each in others[start is None :]]
+    return _fit(node_edge, h, starts, loss, names, reported, options)
 
 
 def fit_pq(
@@ -87,7 +94,7 @@ def fit_pq(
     def reported(exponents: dict[str, Array]) -> Array:
         return jnp.stack([exponents["p"], exponents["q"]])
 
-    return _fit(solve, m, FreePQ(p, q), _as_loss(m, target), ["p", "q"], reported, options)
+    return _fit(solve, m, [FreePQ(p, q)], _as_loss(m, target), ["p", "q"], reported, options)
 
 
 def fit_layer_weights(
@@ -122,7 +129,7 @@ def fit_layer_weights(
     def solve(m: Multiplex, layers: Any, init: Any) -> Centrality:
         return method(m.with_weights(layers=layers), init=init)
 
-    free, names = Positive(np.ones(m.num_layers)), list(m.layer_names)
+    free, names = [Positive(np.ones(m.num_layers))], list(m.layer_names)
     return _fit(solve, m, free, _as_loss(m, target), names, jnp.asarray, options, weights, spread)
 
 
@@ -133,7 +140,7 @@ def _as_loss(network: Hypergraph | Multiplex, target: Any) -> Loss:
 def _fit(
     solve: Callable[..., Centrality],
     network: Any,
-    free: Any,
+    starts: Sequence[Any],
     loss: Any,
     names: Sequence[Hashable],
     reported: Callable[[Any], Array],
@@ -152,7 +159,7 @@ def _fit(
         power = 1 / (1 / sharpness.value + 1 / _SHARPEST) / loss._deviation(result)
         return loss(result, power) + penalty, (result, power)
 
-    first = solve(network, eqx.filter_jit(value)(free), init=None)
+    first = solve(network, eqx.filter_jit(value)(starts[0]), init=None)
     jax.eval_shape(loss, first)  # a loss that does not suit raises here, with a short traceback
     job = Job(
         objective,
@@ -162,6 +169,25 @@ def _fit(
         loss.likelihood,
     )
     sharpness, power = (Positive(1.0), 1.0) if loss.likelihood else (None, None)
-    found = job.run((free, sharpness), (first, power), (network, loss), **options)
+    points = [(free, sharpness) for free in starts]
+    found = job.run(points, (first, power), (network, loss), **options)
     result, power = found.state
-    return replace(found, result=result, sharpness=None if power is None else float(power))
+    if power is None:
+        return replace(found, result=result)
+    chance, backwards = map(float, _baselines(loss, first))
+    weak = found.loss > chance - 1
+    if weak and backwards < chance - _DECISIVE and options.get("throw", True):
+        raise ValueError(
+            "the data runs against the centrality, and no parameters turn that round: a ranking "
+            "lists the best first, and a comparison the winner first. If yours does, pass "
+            "throw=False for the best fit, which is no better than chance."
+        )
+    return replace(found, result=result, sharpness=float(power), _by_chance=weak)
+
+
+@eqx.filter_jit
+def _baselines(loss: Any, result: Centrality) -> tuple[Array, Array]:
+    """The loss of guessing, and that of the result turned upside down."""
+    sharpnesses = -jnp.array([0, 0.1, 0.3, 1]) / loss._deviation(result)
+    losses = jax.vmap(lambda each: loss(result, each))(sharpnesses)
+    return losses[0], losses.min()

@@ -1,6 +1,7 @@
 """What the one-call fits share: a weak prior, warm starts, and a table of estimates."""
 
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -13,7 +14,7 @@ from jaxtyping import Array, PyTree
 
 from hyperjax._html import ROWS, Summary, Table, ending
 from hyperjax.fitting._errors import standard_errors
-from hyperjax.solvers import Fit, fit
+from hyperjax.solvers import ConvergenceError, Fit, fit
 from hyperjax.solvers._fit_fixed import is_fixed
 
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ class Estimates(Fit):
     _values: dict[Hashable, float]
     _errors: Callable[[], np.ndarray] | None
     sharpness: float | None = None
+    _by_chance: bool = False
 
     @property
     def estimates(self) -> "pd.Series":
@@ -42,11 +44,10 @@ class Estimates(Fit):
     @cached_property
     def standard_errors(self) -> "pd.Series":
         """Of the `estimates`, from the Hessian. The loss must be a likelihood."""
-        if self._errors is None or not self.converged:
-            raise ValueError(
-                "standard errors need a fit that converged, and a loss that is a likelihood, "
-                "which score_loss is not"
-            )
+        if self._errors is None:
+            raise ValueError("standard errors need a loss that is a likelihood: score_loss is not")
+        if not self.converged:
+            raise ValueError(f"standard errors need a minimum, but this is {ending(self, 'step')}")
         return self._series(self._errors(), "standard error")
 
     def to_frame(self) -> "pd.DataFrame":
@@ -65,7 +66,8 @@ class Estimates(Fit):
         table = Table(["parameter", "estimate"], rows, len(self._values), text)
         title = f"Estimates, at a loss of {self.loss:.6g} from {self.losses[0]:.6g}"
         more = table._replace(text=f"{text}, ...") if table.total > ROWS else table
-        return Summary(title, [more], [ending(self, "step")])
+        warning = ["it explains the data no better than chance"] * self._by_chance
+        return Summary(title, [more], [ending(self, "step"), *warning])
 
     def _series(self, values: Any, name: str) -> "pd.Series":
         import pandas as pd
@@ -81,7 +83,7 @@ class Job:
     Attributes:
         loss: As `fit` calls it with a state, which is the solve's result.
         params: From the free parameters, those that the user gets.
-        reported: From those, one vector of the numbers that the data can identify.
+        reported: From the free parameters, one vector of the numbers that the data can identify.
         names: Of those numbers.
     """
 
@@ -91,8 +93,13 @@ class Job:
     names: Sequence[Hashable]
     likelihood: bool
 
-    def run(self, free: PyTree, state: Any, data: tuple, **options: Any) -> Estimates:
-        found = fit(self.loss, free, *data, state=state, **options)
+    def run(self, starts: Sequence[PyTree], state: Any, data: tuple, **options: Any) -> Estimates:
+        """From the first start, unless another converges to a lower loss."""
+        found = fit(self.loss, starts[0], *data, state=state, **options)
+        for start in starts[1:]:
+            with suppress(ConvergenceError, ValueError):  # the second, if it is NaN at that start
+                other = fit(self.loss, start, *data, state=state, **{**options, "throw": True})
+                found = min(found, other, key=lambda each: each.loss)
 
         def errors() -> np.ndarray:
             return standard_errors(

@@ -53,6 +53,11 @@ def sensitivity(function: Callable[[N], ArrayLike], network: N, of: Of = "edges"
                 "the function must return one number, as lambda h: node_edge(h)['a'] does, but "
                 f"returned {type(value).__name__} {getattr(value, 'shape', '')}"
             )
+        if not jnp.issubdtype(jnp.result_type(value), jnp.floating):
+            raise TypeError(
+                f"the function must return a real number, but returned {jnp.result_type(value)}: "
+                "of an eigenvalue take .real or abs(), and in place of a rank take a score"
+            )
         if not isinstance(value, jax.core.Tracer):
             raise ValueError(
                 f"the function's value does not depend on the {of}' weights: compute it from the "

@@ -47,6 +47,28 @@ def test_a_perfect_ranking_ends_finite_even_on_the_bound():
     assert fitted.result.top(10).index.tolist() == names[:10].tolist()
     assert (abs(fitted.estimates - 1) < 4 * fitted.standard_errors).all()
     assert fitted.standard_errors.max() < 0.2
+    assert "chance" not in repr(fitted)
+
+
+@pytest.mark.slow
+def test_a_ranking_that_is_upside_down_is_refused_and_noise_is_named():
+    names = node_edge(H, "linear").top(30).index
+    with pytest.raises(ValueError, match="lists the best first"):
+        fitting.fit_exponents(H, names[::-1])
+    assert "no better than chance" in repr(fitting.fit_exponents(H, names[::-1], throw=False))
+    shuffled = np.random.default_rng(0).permutation(names)
+    assert "no better than chance" in repr(fitting.fit_exponents(H, shuffled))
+
+
+@pytest.mark.slow
+def test_a_start_near_the_bound_is_not_trapped_on_disconnected_data():
+    rng = np.random.default_rng(0)
+    edges = [rng.choice(50, rng.integers(2, 9), False) for _ in range(80)]
+    edges += [50 + rng.choice(12, rng.integers(2, 4), False) for _ in range(14)]
+    h = hj.Hypergraph.from_edges(edges, nodes=range(66))
+    ranking = node_edge(h, f=0.2, phi=2).top(66).index
+    fitted = fitting.fit_exponents(h, ranking, start="max")  # alone it ends at 0.14 and 7.1
+    np.testing.assert_allclose(fitted.estimates, [0.2, 2], rtol=0.1)
 
 
 @pytest.mark.slow
@@ -68,6 +90,7 @@ def test_layer_weights_are_recovered_and_an_absent_layer_stays_absent():
 def test_blocks_are_recovered_with_labels_and_without():
     for fitted in example.blocks():
         np.testing.assert_allclose(fitted.estimates[["λ_2", "λ_3"]], [-0.44, 0.32], atol=0.03)
+        assert fitted.losses[0] - fitted.loss < 10  # the start, and so the prior's centre, is sound
         assert 0.005 < fitted.standard_errors["λ_2"] < 0.02
         assert np.trace(fitted.params.blocks()[3]) == pytest.approx(fitted.estimates["λ_3"], 1e-4)
 
@@ -111,6 +134,7 @@ def test_the_high_school_s_exponents_are_recovered_and_beat_the_presets():
             ValueError,
             "data on the nodes",
         ),
+        (lambda: fitting.fit_blocks(H, {0: 1, 1: 2}), ValueError, "from 0 with no gaps"),
         (lambda: fitting.fit_blocks(H, by="labels"), ValueError, "by must be"),
         (lambda: fitting.fit_blocks(H, by="prediction"), ValueError, "needs known labels"),
     ],

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import hyperjax as hj
 from hyperjax import blockmodel
 from hyperjax.centrality import Exponents
 from hyperjax.fitting import FreeExponents, FreeModel, FreePQ, Monotone, Positive
@@ -87,6 +88,24 @@ def test_a_free_model_starts_as_given_and_stays_a_model(model):
         assert table.min() >= -1e-5 * table.max()
         assert table @ q @ q @ q @ q == pytest.approx(1, abs=2e-3)
         np.testing.assert_allclose(table, table.transpose(1, 2, 3, 0), rtol=1e-3, atol=1e-4)
+
+
+class Cohesive(blockmodel.Affinity):
+    bonus: float
+
+    def __call__(self, members, q):
+        return (1 + self.bonus * members.prod(0).sum()) / (
+            1 + self.bonus * (q ** len(members)).sum()
+        )
+
+
+def test_a_python_float_of_a_user_s_family_is_fitted_and_saved(tmp_path):
+    def free(bonus):
+        return FreeModel(blockmodel.Blockmodel(Cohesive(bonus), DEGREES, Q))
+
+    doubled = eqx.tree_at(lambda f: f.coordinates[0]["logs"], free(3.0), np.log(np.float32(6)))
+    hj.save(tmp_path / "model", doubled)
+    assert value(hj.load(tmp_path / "model", free(1.0))).affinity.bonus == pytest.approx(6, 1e-5)
 
 
 def test_free_blocks_reach_the_limits_and_stay_inside_them_at_any_size():

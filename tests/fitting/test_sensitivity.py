@@ -44,6 +44,8 @@ def test_links_and_layers_are_named():
     ("function", "error", "message"),
     [
         (lambda h: h.edge_weights, TypeError, "one number"),
+        (lambda h: h.edge_weights[0] * 1j, TypeError, "take .real"),
+        (lambda h: h.edge_weights.argmax(), TypeError, "in place of a rank"),
         (lambda h: 1.0, ValueError, "does not depend"),
         (lambda h: jnp.sqrt(h.edge_weights[0] - 1), ValueError, "no derivative here"),
     ],
