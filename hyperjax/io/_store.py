@@ -55,9 +55,9 @@ def load(path: str | os.PathLike[str], like: PyTree = None) -> PyTree:
         path: The file.
         like: Needed only if it holds classes or functions of your own, which a file cannot: a
             pytree built as the saved one was. It gives those and their static fields, and the file
-            gives the numbers.
+            gives the numbers. One with other names, shapes or static values is refused.
     """
-    with open(path, "rb") as file:
+    with open(os.path.expanduser(path), "rb") as file:
         try:
             with np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
                 # So that a small file cannot unpack to a huge one.

@@ -63,9 +63,9 @@ def encode(node: Any, arrays: dict[str, np.ndarray]) -> Any:
         )
     if structure is not None:
         fields = {key: encode(child, arrays) for key, child in children.items()}
-        return {"kind": "pytree", "name": name, "fields": fields}
+        return {"kind": "pytree", "name": name, "fields": fields, "static": _static(node, children)}
     if callable(node):
-        return {"kind": "function"}
+        return {"kind": "function", "name": _described(node)}
     raise TypeError(f"cannot save a {name}: convert it to arrays, numbers, strings or dicts")
 
 
@@ -94,6 +94,7 @@ def decode(node: Any, arrays: Mapping[str, np.ndarray], like: Any) -> Any:
     if kind == "function":
         if not callable(like):
             raise Mismatch("it held a function: pass like=, a pytree built as the saved one was")
+        _require_same("the function", node["name"], _described(like))
         return like
     return _decode_pytree(node, arrays, like)
 
@@ -102,16 +103,37 @@ def _decode_pytree(node: dict[str, Any], arrays: Mapping[str, np.ndarray], like:
     (examples, structure), name = _children(like), node["name"]
     if like is None or structure is None:
         raise Mismatch(f"it holds a {name}: pass like=, a pytree built as the saved one was")
-    if set(examples) != set(node["fields"]):
-        raise Mismatch(
-            f"its {name} has the fields {list(node['fields'])}, but that of like= has "
-            f"{list(examples)}"
-        )
+    _require_same("the class", name, type(like).__name__)
+    _require_same(f"{name}'s fields", sorted(node["fields"]), sorted(examples))
+    for key, setting in _static(like, examples).items():
+        _require_same(f"{name}.{key} =", node["static"].get(key, setting), setting)
     children = [decode(node["fields"][key], arrays, each) for key, each in examples.items()]
     for key, new, old in zip(examples, children, examples.values(), strict=True):
-        if hasattr(new, "shape") and hasattr(old, "shape") and new.shape != old.shape:
-            raise Mismatch(f"its {name}.{key} has shape {new.shape}, but like= has {old.shape}")
+        if hasattr(new, "shape") and hasattr(old, "shape"):
+            _require_same(f"{name}.{key} of shape", new.shape, old.shape)
     return structure.unflatten(children)
+
+
+def _require_same(what: str, saved: Any, given: Any) -> None:
+    """With another function or setting, the saved numbers would mean something else."""
+    if saved != given:
+        raise Mismatch(f"it has {what} {saved}, but like= has {given}")
+
+
+def _static(node: Any, children: dict[str, Any]) -> dict[str, Any]:
+    names = _fields(node) if dataclasses.is_dataclass(node) else []
+    return {name: _described(getattr(node, name, None)) for name in names if name not in children}
+
+
+def _described(value: Any) -> Any:
+    """As JSON that is the same in every process: a plain value, or else a name."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, list | tuple):
+        return [_described(each) for each in value]
+    if value is None or type(value) in (bool, int, float, str):
+        return value if value == value else "NaN"
+    return str(getattr(value, "__name__", type(value).__name__))
 
 
 def _encode_array(values: Any, arrays: dict[str, np.ndarray]) -> dict[str, Any]:

@@ -131,10 +131,31 @@ def test_users_own_classes_need_an_example(path):
     assert_same(through(path, saved, like=model(np.zeros(3), 0.9)), saved)
     with pytest.raises(ValueError, match="it holds a Pair: pass like="):
         hj.load(path)
-    with pytest.raises(ValueError, match=r"Ranker.weights has shape \(3,\), but like= has \(4,\)"):
+    with pytest.raises(ValueError, match=r"Ranker.weights of shape \(3,\), but like= has \(4,\)"):
         hj.load(path, model(np.zeros(4), 0.9))
-    with pytest.raises(ValueError, match="its Pair has the fields"):
+    with pytest.raises(ValueError, match="the class Pair, but like= has Ranker"):
         hj.load(path, [saved[0].first])
+
+
+class Power(eqx.Module):
+    scale: float
+    activation: object
+    degrees: tuple = eqx.field(static=True)
+
+
+def test_an_example_that_would_change_the_meaning_is_refused(path):
+    saved = Power(0.5, jax.nn.relu, (1, 2))
+    assert through(path, saved, like=Power(9.0, jax.nn.relu, (1, 2))) == saved
+    with pytest.raises(ValueError, match="the function relu, but like= has tanh"):
+        hj.load(path, Power(0.5, jnp.tanh, (1, 2)))
+    with pytest.raises(ValueError, match=r"Power.degrees = \[1, 2\], but like= has \[1, 3\]"):
+        hj.load(path, Power(0.5, jax.nn.relu, (1, 3)))
+
+
+def test_the_home_folder_is_the_same_to_save_and_to_load(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path))
+    assert through("~/parameters.npz", 1.5) == 1.5
 
 
 @pytest.mark.parametrize(
