@@ -17,7 +17,7 @@ from hyperjax.centrality import compare
 from hyperjax.clustering import cluster
 from hyperjax.fitting import sensitivity
 from hyperjax.io import load, read_hypergraph, read_multiplex, save, write_hif
-from hyperjax.networks import Hypergraph, Multiplex, shard, sunflower
+from hyperjax.networks import Hypergraph, Multiplex, shard, stack, sunflower, unstack
 from hyperjax.solvers import ConvergenceError, Status, fit
 
 __version__ = "0.3.0"
@@ -47,6 +47,8 @@ __all__ = [
     "sensitivity",
     "shard",
     "solvers",
+    "stack",
     "sunflower",
+    "unstack",
     "write_hif",
 ]

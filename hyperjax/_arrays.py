@@ -12,10 +12,13 @@ from jax import Array, lax
 from jax.experimental import multihost_utils
 from jax.sharding import NamedSharding, PartitionSpec
 
+from hyperjax._window import window
+
 T = TypeVar("T")
 
 # For `.at[]` with indices that are known to be in range.
 UNCHECKED: dict[str, Any] = {"mode": "promise_in_bounds", "wrap_negative_indices": False}
+MAX_POSITIONS = 2**31 - 1
 
 
 def default_float() -> np.dtype:
@@ -38,6 +41,17 @@ def refuse_tracers(tree: Any) -> None:
 def require_host(action: str, *trees: Any) -> None:
     if is_traced(trees):
         raise TypeError(f"{action} runs on the host, so call it outside jit, grad and vmap")
+
+
+def under_plain_grad(value: Any) -> bool:
+    """Whether it is traced for derivatives only. Each operation then compiles for its shapes."""
+    return isinstance(value, jax.core.Tracer) and not is_traced(lax.stop_gradient(value))
+
+
+def cast(values: Any, dtype: Any) -> Array:
+    """`jnp.asarray`, which compiles for each shape even where there is nothing to convert."""
+    ready = isinstance(values, jax.core.Tracer) and dtype is not None and values.dtype == dtype
+    return values if ready else jnp.asarray(values, dtype)
 
 
 def refuse_explicit_axes(tree: Any) -> None:
@@ -68,10 +82,10 @@ def on_host(value: Any) -> np.ndarray:
 
 def check_positions(length: int, of: str) -> None:
     """Positions in a vector are int32, however many devices share it."""
-    if length > (most := np.iinfo(np.int32).max):
+    if length > MAX_POSITIONS:
         raise ValueError(
             f"a vector over the {of} would have {length:,} entries with its padding, which is more "
-            f"than the limit, {most:,}"
+            f"than the limit, {MAX_POSITIONS:,}"
         )
 
 
@@ -83,6 +97,8 @@ def array_module(*values: Any) -> Any:
 def pad(values: Any, length: int, dtype: Any = None, sharding: Any = None) -> Array:
     """With zeros at the end of the last axis, up to `length`. A vector may get a `sharding`."""
     *batch, given = values.shape
+    if sharding is None and under_plain_grad(values):
+        return window(cast(values, dtype), 0, length)
     if is_traced(values):
         values = whole(jnp.asarray(values, dtype), sharding)  # and so is its gradient
         values = jnp.pad(values, [(0, 0)] * len(batch) + [(0, length - given)])
@@ -102,7 +118,7 @@ def whole(values: Array, sharding: NamedSharding | None) -> Array:
 
 def trim(values: Array, length: int) -> Array:
     if isinstance(values, jax.core.Tracer):
-        return values[..., :length]
+        return window(values, 0, length) if under_plain_grad(values) else values[..., :length]
     return jax.device_put(on_host(values)[..., :length])
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from hyperjax._arrays import require_host
+from hyperjax._arrays import check_positions, require_host
 from hyperjax.blockmodel._model import Blockmodel
 from hyperjax.blockmodel._numbers import stored
 from hyperjax.blockmodel._pairwise import pairwise
@@ -83,6 +83,7 @@ def pair_shares(
         shape = len(lengths), width
         return sp.csr_array((values, columns, matrix.indptr.copy()), shape=shape)
 
+    check_positions(len(sizes) * int(num_groups) ** 2, "pairs of groups")
     # An edge of any other kind has weight 0, so it can go anywhere.
     offsets = np.zeros(len(totals), np.int32)
     offsets[present] = num_groups * np.arange(len(sizes))

@@ -7,7 +7,7 @@ from hyperjax.blockmodel._affinity import Affinity
 from hyperjax.blockmodel._categorical import label_type
 from hyperjax.blockmodel._members import Groups
 from hyperjax.networks import Hypergraph, Names
-from hyperjax.networks._tables import MAX_INCIDENCES
+from hyperjax.networks._tables import check_count
 
 
 def sample(
@@ -50,8 +50,8 @@ def _edge_counts(num_nodes: int, degrees: dict[int, float]) -> dict[int, int]:
         raise ValueError(f"on {num_nodes:,} nodes there are no edges: raise num_nodes or degrees")
     if max(counts) > num_nodes:
         raise ValueError(f"edges of size {max(counts):,} need num_nodes to be at least that")
-    if (total := sum(size * count for size, count in counts.items())) > MAX_INCIDENCES:
-        raise ValueError(f"{total:,} incidences are more than the limit, {MAX_INCIDENCES:,}")
+    check_count(sum(size * count for size, count in counts.items()), "incidences")
+    check_count(num_nodes, "nodes")
     return counts
 
 

@@ -81,7 +81,7 @@ class Alternation(Problem):
     def start(self, tol: Array, max_iter: Array) -> tuple[Vector, tuple[Halves, Opening]]:
         tensor, x = self.graph.tensor, self.init.logs(self.support, tol)
         y, zero = jnp.zeros(tensor.side(LAYERS).capacity, x.dtype), jnp.zeros((), x.dtype)
-        opening = begin_opening(tensor.side(TARGETS), ~self.unique, tol, max_iter)
+        opening = begin_opening(tensor.side(TARGETS), self.init, ~self.unique, tol, max_iter)
         return jnp.concatenate([x, y]), (Halves(x, zero, y, zero), opening)
 
     def advance(

@@ -58,7 +58,7 @@ def eigenvector(
     contested = _is_contested(form)
     stage = Stage(form.reach.fed, _integer(1 + contested), _integer(RUNNING), _integer(RUNNING))
     start = Start.of(init, network, form.node_capacity)
-    problem = Perron(form, start, stage, _integer(network.num_nodes))
+    problem = Perron(form, start, stage, network._count("nodes"))
     if form.directed and contested:
         problem = replace(problem, stage=_find_dominant(operator, problem, tol, max_iter))
     others, diagnose = operator._also_scores, partial(_diagnose, operator)

@@ -93,7 +93,7 @@ def _from_function(function: Callable[..., Any], name: str) -> Any:
         return Log()
     if operations == ["exp"] and name in ("g", "psi"):
         return Exp()
-    return Function(staged)
+    return Function(staged.with_numbers_as_leaves())
 
 
 def _stage_entrywise(function: Callable[..., Any], example: np.ndarray) -> Staged:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jaxtyping import Array, Bool
 
+from hyperjax.centrality._start import Start
 from hyperjax.networks._tables import Side
 
 _CHEAP_WORK = 1_000_000  # places in a table, times steps: a few milliseconds
@@ -27,8 +28,9 @@ class Opening(NamedTuple):
     finished_below: Array
 
 
-def begin_opening(edges: Side, needed: Array, tol: Array, max_iter: Array) -> Opening:
-    cheap_steps = jnp.minimum(_CHEAP_WORK // edges.places, max_iter // 2)
+def begin_opening(edges: Side, init: Start, needed: Array, tol: Array, max_iter: Array) -> Opening:
+    places = edges.places if init.places is None else init.places
+    cheap_steps = jnp.minimum(_CHEAP_WORK // places, max_iter // 2)
     return Opening(needed, jnp.zeros_like(tol), cheap_steps, tol / 20)
 
 

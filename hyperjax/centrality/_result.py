@@ -1,7 +1,7 @@
 """The scores that a centrality returns."""
 
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, get_args
 
 import jax
@@ -10,6 +10,7 @@ from jaxtyping import Array, Bool, Float, Int
 
 from hyperjax._arrays import concrete, default_float, is_traced, to_device, trim
 from hyperjax._html import ROWS, Summarised, Summary, Table, ending
+from hyperjax._window import window
 from hyperjax.networks import Names
 from hyperjax.solvers._iteration import Report
 from hyperjax.solvers._problem import Problem
@@ -95,6 +96,23 @@ class Centrality(Outcome, Summarised):
             fields[of] = None if names is None else trim(values, len(names))
         return cls(eigenvalues=scores.eigenvalues, report=report, notes=notes, **fields)
 
+    def _of_member(self, network: Any) -> Self:
+        """For `unstack`: without the padding, and with this network's names."""
+        fields: dict[str, Any] = {}
+        for of in self._scored:
+            names, scores = getattr(network, _names_of(of), None), np.asarray(getattr(self, of))
+            if (
+                names is None
+                or len(names) > scores.shape[-1]
+                or (scores[..., len(names) :] > 0).any()
+            ):
+                raise ValueError(
+                    f"a result does not fit {network}: give the networks that were stacked, in the "
+                    "same order"
+                )
+            fields |= {of: to_device(scores[..., : len(names)]), _names_of(of): names}
+        return replace(self, **fields)
+
     @property
     def unique(self) -> Any:
         """Whether theory guarantees that there is no other solution."""
@@ -108,7 +126,7 @@ class Centrality(Outcome, Summarised):
     def __getitem__(self, node: Hashable) -> Array:
         position = self.node_names.position(node, "node")
         if is_traced(self.nodes):
-            return self.nodes[..., position]
+            return window(self.nodes, position, 1).squeeze(-1)
         return to_device(np.asarray(self.nodes)[..., position])
 
     def __iter__(self) -> Iterator[Any]:
@@ -179,7 +197,7 @@ class Centrality(Outcome, Summarised):
         if scores is None or scores.ndim != 1:
             raise TypeError(
                 "a table needs one concrete result: make it outside jit and vmap, and pick one "
-                "result from a batch with jax.tree.map(lambda a: a[k], results)"
+                "result from a batch with jax.tree.map(lambda a: a[k], results), or with hj.unstack"
             )
         return getattr(self, _names_of(of)), scores
 

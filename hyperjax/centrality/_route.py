@@ -52,11 +52,19 @@ class Route(Equations):
             return 2.5 * jnp.maximum(self.h.node_weights.extent[1], 1)
         return jnp.maximum(scale_degree(maps.phi, maps.psi), 1) if maps.all_powers else 2.5
 
+    @property
+    def hidden_work(self) -> int:
+        """A user's map goes through its parameters once for each entry."""
+        maps = [each for each in self.maps if isinstance(each, Function)]
+        parameters = sum(leaf.size for leaf in jax.tree.leaves(maps))
+        return parameters * max(self.h.nodes.capacity, self.h.edges.capacity)
+
     def start(self, tol: Array, max_iter: Array) -> tuple[Vector, Carry]:
         x = self.init.logs(self.h.real_nodes, tol)
         rivals = jnp.where(self.maps.homogeneous, self.h.census[1], 1)
         contest = Contest(jnp.ones(len(x), bool), rivals, jnp.bool_(False))
-        opening = begin_opening(self.h.edges, self.init.cold & ~self.maps.unique, tol, max_iter)
+        needed = self.init.cold & ~self.maps.unique
+        opening = begin_opening(self.h.edges, self.init, needed, tol, max_iter)
         zero = jnp.zeros((), x.dtype)
         sweep = Sweep(jnp.zeros(self.h.edges.capacity, x.dtype), zero, zero)
         return x, Carry(sweep, contest, opening)

@@ -21,16 +21,19 @@ _TRIAL_STEP = 32
 class Start(NamedTuple):
     scores: Float[Array, " n"]
     cold: Bool[Array, ""]  # whether to ignore them; so cold and warm starts share one program
+    places: Array | None  # in a stack, the size that the network's tables would have without it
 
     @classmethod
     def of(cls, init: Any, network: Network, capacity: int) -> "Start":
+        places = network._counts and network._counts.places
         if init is None:
             unused = network._of_structure(
                 f"{capacity} zeros in {default_float()}",
                 lambda: pad(np.zeros(0), capacity, default_float()),
             )
-            return cls(unused, scalar(True, np.bool_))
-        return cls(pad(_checked(init, network), capacity, default_float()), scalar(False, np.bool_))
+            return cls(unused, scalar(True, np.bool_), places)
+        scores = pad(network._own(_checked(init, network), "nodes"), capacity, default_float())
+        return cls(scores, scalar(False, np.bool_), places)
 
     def logs(self, support: Bool[Array, " n"], tol: Array) -> Logs:
         # A start at exactly 0 could keep a component, or a node under log-exp, there for ever.

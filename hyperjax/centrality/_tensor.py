@@ -98,9 +98,9 @@ def _on_device(value: float) -> Array:
 
 def _common_size(h: Hypergraph) -> Array:
     """Of the edges that are present. Where it is traced, mixed sizes give NaN."""
-    weights = concrete(h.edge_weights)
+    weights = concrete(counted := h._if_present(h.edge_weights))
     if weights is None or is_traced(h.incidences):
-        present = h.edge_weights != 0
+        present = counted != 0
         smallest, largest = (
             end(jnp.where(present, h.sizes, jnp.nan)) for end in (jnp.nanmin, jnp.nanmax)
         )

@@ -13,10 +13,10 @@ from jaxtyping import Array, Float
 
 from hyperjax._arrays import matmul, softmax_down
 from hyperjax.blockmodel import Affinity, AllOrNothing, Mixture, Pairwise
-from hyperjax.clustering._sweep import Beliefs, Sweep, lifted
+from hyperjax.clustering._sweep import Beliefs, OnMessages, Sweep, lifted
 from hyperjax.networks import BySize
 from hyperjax.networks._grouping import Grouping
-from hyperjax.solvers._problem import Problem, Vector
+from hyperjax.solvers._problem import Vector
 
 _LEAST_SHARE = 1e-6  # of a group that has emptied
 
@@ -83,17 +83,13 @@ STEPS: dict[type, Callable[[Any, Seen], Affinity]] = {
 
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
-class Expectation(Problem):
+class Expectation(OnMessages):
     """Beliefs and parameters together, as the fixed point of a sweep and a closed-form step."""
 
     sweep: Sweep  # its affinity has just the hypergraph's sizes
     init: Beliefs
     by_size: Grouping
     opening: Array  # how many steps to fit the parameters to the first beliefs
-
-    @property
-    def memory(self) -> int:
-        return 4
 
     def opened(self) -> Sweep:
         def fitted(_: Array, sweep: Sweep) -> Sweep:

@@ -46,6 +46,7 @@ class Joining(NamedTuple):
     @classmethod
     def of(cls, h: Hypergraph) -> "Joining":
         Hypergraph._require(h)
+        h._refuse_stack()
         require_host("this", h)
         weights, lengths = h._valid_edge_weights().astype(float), np.diff(h._matrix.indptr)
         kept = (weights > 0) & (lengths > 1)

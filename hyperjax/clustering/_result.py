@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import jax.numpy as jnp
 import numpy as np
 
-from hyperjax._arrays import is_traced
+from hyperjax._arrays import check_positions, is_traced
 from hyperjax._html import ROWS, Summarised, Summary, Table
 from hyperjax.blockmodel import Blockmodel, estimate
 from hyperjax.blockmodel._numbers import whole_number
@@ -130,6 +130,7 @@ def group_sizes(nodes: Names, groups: np.ndarray, names: Sequence[Any]) -> Table
 
 def require_host(h: Hypergraph, *others: Any) -> None:
     Hypergraph._require(h)
+    h._refuse_stack()
     if is_traced(h, others, jnp.zeros(())):  # under jit even a constant is traced
         raise TypeError("clustering runs on the host, so call it outside jit, grad and vmap")
     h._valid_edge_weights()
@@ -139,4 +140,5 @@ def checked_count(h: Hypergraph, num_groups: Any) -> int:
     Hypergraph._require(h)
     if (count := whole_number(num_groups, "num_groups", 1)) > h.num_nodes:
         raise ValueError(f"num_groups is {count:,}, but there are only {h.num_nodes:,} nodes")
+    check_positions(count * max(h.num_nodes, h.num_incidences), "groups of the incidences")
     return count

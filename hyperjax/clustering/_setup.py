@@ -10,7 +10,15 @@ import numpy as np
 from jaxtyping import Array, Float
 from scipy.optimize import linear_sum_assignment
 
-from hyperjax._arrays import array_module, concrete, default_float, is_traced, pad, placed
+from hyperjax._arrays import (
+    array_module,
+    check_positions,
+    concrete,
+    default_float,
+    is_traced,
+    pad,
+    placed,
+)
 from hyperjax._seeds import seed_words
 from hyperjax.blockmodel import Affinity, Blockmodel
 from hyperjax.clustering._edges import Present
@@ -31,6 +39,7 @@ def sweep_for(h: Hypergraph, model: Blockmodel, known: Mapping[Any, int] | None)
     generic = type(model.affinity).logarithms is Affinity.logarithms
     edges = h._of_structure(f"present {generic}", lambda: Present.of(kinds, generic))
     capacity, weights = edges.tables.nodes.groups.capacity, h._valid_edge_weights()
+    check_positions(model.num_groups * max(len(edges.tables.kinds), capacity), "messages")
     if is_traced(weights):
         totals: Any = jax.ops.segment_sum(weights, kinds.of_edge, len(kinds.sizes))
     else:

@@ -18,7 +18,7 @@ from hyperjax._arrays import check_positions, down, resize, softmax_down
 from hyperjax.blockmodel import Affinity
 from hyperjax.clustering._edges import Alike, Present
 from hyperjax.clustering._field import Groups, settled
-from hyperjax.solvers._problem import Problem, Vector
+from hyperjax.solvers._problem import PASSES, Problem, Vector
 from hyperjax.solvers._runs import from_runs, to_runs
 
 Messages = Float[Array, "groups incidences"]
@@ -112,15 +112,25 @@ class Sweep:
         return received, prior + evidence, jnp.where(real, logs, 0)
 
 
-@jax.tree_util.register_dataclass
-@dataclass(frozen=True)
-class Propagation(Problem):
-    sweep: Sweep
+class OnMessages(Problem):
+    """A problem whose iterate is mostly messages."""
+
     init: Beliefs
 
     @property
     def memory(self) -> int:
         return 4
+
+    @property
+    def hidden_work(self) -> int:
+        return PASSES * self.init.messages.size
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Propagation(OnMessages):
+    sweep: Sweep
+    init: Beliefs
 
     def start(self, tol: Array, max_iter: Array) -> tuple[Vector, None]:
         return self.sweep.flat(*lax.stop_gradient(self.init)), None

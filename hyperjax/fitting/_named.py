@@ -6,12 +6,15 @@ import numpy as np
 
 from hyperjax.centrality._result import Of, _names_of
 from hyperjax.networks import Names
+from hyperjax.networks._network import Network
 
 
 def names_of(owner: Any, of: Of) -> Names:
     """Of a network, or of a result."""
     if not hasattr(owner, "node_names"):
         raise TypeError(f"expected a Hypergraph or a Multiplex, but got {type(owner).__name__}")
+    if isinstance(owner, Network):
+        owner._refuse_stack("this needs a network's own names")
     kinds = [each for each in ("nodes", "edges", "layers") if hasattr(owner, _names_of(each))]
     if of not in kinds:
         raise ValueError(f"`of` must be {' or '.join(map(repr, kinds))}, but is {of!r}")

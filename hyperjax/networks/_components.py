@@ -45,10 +45,11 @@ def by_first_member(labels: np.ndarray) -> np.ndarray:
     return first[labels]
 
 
-def count_components(labels: Int[Array, " n"], num_nodes: int) -> Int[Array, "2"]:
+def count_components(labels: Int[Array, " n"], num_nodes: Int[Array, ""]) -> Int[Array, "2"]:
     """The numbers of nodes and of components. Concrete labels are counted on the host."""
-    xp = array_module(labels)
-    count = xp.sum(xp.asarray(labels)[:num_nodes] == xp.arange(num_nodes))
+    xp = array_module(labels, num_nodes)
+    nodes, num_nodes = xp.arange(len(labels), dtype=np.int32), xp.asarray(num_nodes)
+    count = xp.sum((xp.asarray(labels) == nodes) & (nodes < num_nodes))
     return placed(xp.asarray([num_nodes, count], np.int32))
 
 

@@ -1,6 +1,7 @@
 """Edges as users give them."""
 
 import itertools
+import operator
 from collections.abc import Mapping, Sequence, Set
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from hyperjax._arrays import refuse_tracers
+from hyperjax.networks._tables import check_count
 
 
 def flatten(edges: Any, reader: str = "read_hypergraph") -> tuple[Sequence[Any], Any, np.ndarray]:
@@ -20,6 +22,7 @@ def flatten(edges: Any, reader: str = "read_hypergraph") -> tuple[Sequence[Any],
     if getattr(edges, "ndim", None) == 2:
         refuse_tracers(edges)
         rows = np.asarray(edges)
+        check_count(rows.size, "members of edges")
         if sp.issparse(edges) or (rows.shape[1] > 2 and _is_binary(rows)):
             raise TypeError(
                 "this looks like an incidence matrix, and not like one edge's members a row: "
@@ -28,10 +31,13 @@ def flatten(edges: Any, reader: str = "read_hypergraph") -> tuple[Sequence[Any],
         return range(len(rows)), rows.ravel(), np.full(len(rows), rows.shape[1])
     if isinstance(edges, str | bytes) or not np.iterable(edges):
         raise TypeError(f"expected edges, but got {edges!r}; for a file, use {reader}")
+    check_count(operator.length_hint(edges), "edges")
     edges = list(edges)
     if not set(map(type, edges)) <= {list, tuple, set, frozenset}:
+        check_count(sum(map(operator.length_hint, edges)), "members of edges")
         edges = [_as_members(edge, position) for position, edge in enumerate(edges)]
     sizes = np.fromiter(map(len, edges), np.int64, len(edges))
+    check_count(int(sizes.sum()), "members of edges")
     return range(len(edges)), list(itertools.chain.from_iterable(edges)), sizes
 
 

@@ -28,6 +28,7 @@ from hyperjax.networks._edges import flatten
 from hyperjax.networks._incidences import Incidences, incidence_matrix
 from hyperjax.networks._kernels import incident_sum
 from hyperjax.networks._names import Names, encode, encode_in_order
+from hyperjax.networks._padding import Counts
 from hyperjax.networks._subsets import distinct_subsets
 from hyperjax.networks._weighted import Weighted, weighted
 from hyperjax.networks._weights import GivenWeights, as_weights, check_weights, usable
@@ -56,6 +57,7 @@ class Hypergraph(Attributed):
     node_names: Names = field(metadata={"static": True})
     edge_names: Names = field(metadata={"static": True})
     _attributes: Attributes = field(default=NO_ATTRIBUTES, metadata={"static": True})
+    _counts: Counts | None = None
 
     @classmethod
     def from_edges(
@@ -142,6 +144,7 @@ class Hypergraph(Attributed):
     @property
     def degrees(self) -> Float[Array, " nodes"]:
         """The total weight of each node's edges."""
+        self._refuse_batch()
         sides = self.incidences
         weights = pad(self.edge_weights, sides.edges.capacity)
         degrees = incident_sum(weights, sides.edges, sides.nodes)
@@ -150,7 +153,8 @@ class Hypergraph(Attributed):
     @property
     def sizes(self) -> Int[Array, " edges"]:
         """The number of members of each edge."""
-        if is_traced(self.incidences) or self.incidences.devices:
+        self._refuse_batch()
+        if is_traced(self.incidences) or self.incidences.devices or self._counts:
             return placed(self.incidences.sizes(self.num_edges))
         return to_device(np.diff(self._matrix.indptr).astype(np.int32))
 
@@ -226,10 +230,11 @@ class Hypergraph(Attributed):
         return parts._carrying(kept)
 
     def __repr__(self) -> str:
-        return f"Hypergraph({self.num_nodes:,} nodes, {self.num_edges:,} edges)"
+        return self._named(f"{self.num_nodes:,} nodes, {self.num_edges:,} edges")
 
     @property
     def _matrix(self) -> sp.csc_array:
+        self._refuse_stack()
         refuse_tracers(self.incidences)
         return self._of_structure(
             "matrix", lambda: self.incidences.to_matrix(self.num_nodes, self.num_edges)
@@ -246,6 +251,7 @@ class Hypergraph(Attributed):
 
     def _if_present(self, weights: Any) -> Any:
         """These weights of the edges, but 0 for an empty edge, which is absent."""
+        weights = self._own(weights, "edges")
         if not is_traced(self._has_members) and self._has_members.all():
             return weights
         return array_module(weights, self._has_members).asarray(weights) * self._has_members
@@ -268,12 +274,13 @@ class Hypergraph(Attributed):
     def _valid_edge_weights(self) -> Any:
         """In the current precision. If they are traced and any is invalid, all are NaN."""
         check_weights(self.edge_weights, self.edge_names, "edge")
-        xp = array_module(self.edge_weights)
-        weights = xp.asarray(self.edge_weights, default_float())
+        xp = array_module(self.edge_weights, self._counts)
+        weights = xp.asarray(self._own(self.edge_weights, "edges"), default_float())
         valid = xp.where(xp.all(usable(weights)), 1, np.nan).astype(weights.dtype)
         return self._if_present(weights * valid)
 
     def _host_weights(self) -> tuple[np.ndarray, np.ndarray]:
+        self._refuse_stack()
         refuse_tracers(self)
         return np.asarray(self.edge_weights), np.asarray(self.node_weights)
 

@@ -12,7 +12,7 @@ from hyperjax._arrays import array_module, is_traced, on_host, pad
 from hyperjax.networks._components import host_components
 from hyperjax.networks._kernels import incident_sum
 from hyperjax.networks._mesh import Devices, Sharded, require_one_process
-from hyperjax.networks._tables import MAX_INCIDENCES, Side, make_sides
+from hyperjax.networks._tables import Side, check_count, make_sides
 
 
 class Incidences(NamedTuple):
@@ -66,7 +66,7 @@ class Incidences(NamedTuple):
         if self.devices is not None:
             require_one_process(self.devices)
             blocks = [*self.to_blocks(num_nodes).values()]
-            check_incidences(sum(block.nnz for block in blocks))
+            check_count(sum(block.nnz for block in blocks), "incidences")
             return sp.hstack(blocks, "csc")[:, :num_edges]
         head, chunks, owner = (np.asarray(table).T for table in self.edges[:3])
         in_head, in_chunks = head < num_nodes, chunks < num_nodes
@@ -82,11 +82,7 @@ def incidence_matrix(
     nodes: np.ndarray, edges: np.ndarray, num_nodes: int, num_edges: int
 ) -> sp.csc_array:
     """The boolean n × m matrix with these entries. A repeated entry counts once."""
-    check_incidences(len(nodes))
+    for count, of in (len(nodes), "incidences"), (num_nodes, "nodes"), (num_edges, "edges"):
+        check_count(count, of)
     entries = np.ones(len(nodes), bool), (nodes, edges)
     return sp.csc_array(entries, shape=(num_nodes, num_edges))
-
-
-def check_incidences(count: int, where: str = "") -> None:
-    if count > MAX_INCIDENCES:
-        raise ValueError(f"{count:,} incidences{where} are more than the limit, {MAX_INCIDENCES:,}")

@@ -73,13 +73,14 @@ class Layered(NamedTuple):
 
 def layered(m: "Multiplex") -> Layered:
     """Whatever is concrete is worked out on the host, which keeps it out of the compiled solve."""
+    m._refuse_batch()
     links = m.links
     check_length(m.edge_weights, m.edge_names, "edge")  # a pytree operation may have changed it
     check_length(m.layer_weights, m.layer_names, "layer")
     capacity, devices = len(links.layers), devices_of(links.axes)
     sharding = devices.cut_along(0) if devices else None
-    if is_traced(m):
-        edges = pad(m.edge_weights, capacity, None, sharding)
+    if is_traced(m) or m._counts:
+        edges = pad(m._own(m.edge_weights, "edges"), capacity, None, sharding)
         weights = Weights.of(_traced_product(links, edges, m.layer_weights), capacity)
     else:
         product = _product(np, m.edge_weights, np.asarray(m.layer_weights)[m._columns[LAYERS]])
@@ -89,7 +90,8 @@ def layered(m: "Multiplex") -> Layered:
     arcs = Arcs(
         links.sources, links.targets, present if known is None else to_device(present, sharding)
     )
-    reach = reach_if_changed(links.reach, present.sum() < m.num_edges, arcs, m.directed)
+    count = m.num_edges if m._counts is None else m._counts.edges
+    reach = reach_if_changed(links.reach, present.sum() < count, arcs, m.directed)
     return Layered(weights, arcs, reach)
 
 

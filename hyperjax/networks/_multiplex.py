@@ -16,12 +16,11 @@ from hyperjax.networks._link_sum import Tensor, link_sum
 from hyperjax.networks._links import LAYERS, SOURCES, TARGETS, Axes, link_matrix
 from hyperjax.networks._names import Names, distinct_names, encode_in_order
 from hyperjax.networks._network import Network
+from hyperjax.networks._padding import Counts
 from hyperjax.networks._reach import reach_on_host
-from hyperjax.networks._tables import MAX_INCIDENCES
+from hyperjax.networks._tables import check_count
 from hyperjax.networks._triples import align_tables, matrix_entries, split_triples
 from hyperjax.networks._weights import GivenWeights, as_weights, check_weights
-
-MAX_LINKS = MAX_INCIDENCES // 2
 
 
 @jax.tree_util.register_dataclass
@@ -47,6 +46,7 @@ class Multiplex(Network):
     node_names: Names = field(metadata={"static": True})
     edge_names: Names = field(metadata={"static": True})
     layer_names: Names = field(metadata={"static": True})
+    _counts: Counts | None = None
 
     @classmethod
     def from_edges(
@@ -117,8 +117,7 @@ class Multiplex(Network):
     ) -> "Multiplex":
         if len(sources) == 0:
             raise ValueError("there are no links: a multiplex needs at least one")
-        if len(sources) > MAX_LINKS:
-            raise ValueError(f"{len(sources):,} links are more than the limit, {MAX_LINKS:,}")
+        check_count(len(sources), "links", each=2)
         edge_names = Names(np.arange(len(sources)))
         weights = as_weights(weights, edge_names, "edge")
         layer_weights = as_weights(None, layer_names, "layer")
@@ -137,6 +136,7 @@ class Multiplex(Network):
     @property
     def degrees(self) -> Float[Array, " nodes"]:
         """The total weight of the links that each node receives, over all the layers."""
+        self._refuse_batch()
         return trim(_received(self.links.axes, self._weighted().weights.values), self.num_nodes)
 
     def edge_list(self) -> list[tuple[Any, Any, Any]]:
@@ -179,14 +179,14 @@ class Multiplex(Network):
 
     def __repr__(self) -> str:
         kind = "directed" if self.directed else "undirected"
-        return (
-            f"Multiplex({self.num_nodes:,} nodes, {self.num_layers:,} layers, "
-            f"{self.num_edges:,} {kind} links)"
+        return self._named(
+            f"{self.num_nodes:,} nodes, {self.num_layers:,} layers, {self.num_edges:,} {kind} links"
         )
 
     @property
     def _columns(self) -> list[np.ndarray]:
         """Each link's target, source and layer, on the host."""
+        self._refuse_stack()
         columns = self.links.targets, self.links.sources, self.links.layers
         refuse_tracers(columns)
         return self._of_structure(

@@ -1,12 +1,13 @@
 """The names of nodes or edges, and their positions."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence, Sized
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from hyperjax._arrays import refuse_tracers
+from hyperjax.networks._tables import check_count
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -120,7 +121,12 @@ def encode(column: Iterable[Any], kind: str) -> tuple[Names, np.ndarray]:
 
     Integers come in increasing order, and other names in order of first appearance.
     """
-    values = _as_column(column, kind)
+    if isinstance(column, Sized) and getattr(column, "ndim", 1) > 0:
+        check_count(len(column), f"{kind} names")
+    return _encode(_as_column(column, kind), kind)
+
+
+def _encode(values: np.ndarray | list[Any], kind: str) -> tuple[Names, np.ndarray]:
     if isinstance(values, np.ndarray):
         return encode_integers(values)
     try:
@@ -159,7 +165,7 @@ def distinct_names(order: Iterable[Any], kind: str) -> Names:
 
 def _locate(wanted: Names, names: Names) -> np.ndarray:
     """The position in `names` of each wanted name, or −1."""
-    distinct, codes = encode(np.concatenate([names, wanted]), "")
+    distinct, codes = _encode(_as_column(np.concatenate([names, wanted]), ""), "")
     positions = np.full(len(distinct), -1, np.int32)
     positions[codes[: len(names)]] = np.arange(len(names))
     return positions[codes[len(names) :]]

@@ -5,8 +5,12 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self, TypeVar
 
-from hyperjax._arrays import default_float, is_traced
+import numpy as np
+from jaxtyping import Array, Bool
+
+from hyperjax._arrays import array_module, default_float, is_traced, placed, scalar
 from hyperjax.networks._names import Names
+from hyperjax.networks._padding import Counts
 
 T = TypeVar("T")
 
@@ -16,6 +20,7 @@ class Network:
 
     node_names: Names
     edge_names: Names
+    _counts: Counts | None  # if it is padded, for a stack
 
     def __new__(cls, *fields: Any, **named: Any) -> Self:
         if len(fields) == 1:
@@ -33,6 +38,16 @@ class Network:
     def num_edges(self) -> int:
         return len(self.edge_names)
 
+    @property
+    def node_mask(self) -> Bool[Array, " nodes"]:
+        """False for the nodes that are only the padding of a stack."""
+        return self._mask("nodes")
+
+    @property
+    def edge_mask(self) -> Bool[Array, " edges"]:
+        """False for the edges that are only the padding of a stack."""
+        return self._mask("edges")
+
     def node_index(self, names: Any) -> Any:
         """The position of one node, or an array with the positions of several."""
         return self.node_names.positions(names, "node")
@@ -44,8 +59,54 @@ class Network:
                 f"expected a {cls.__name__}, but got {type(given).__name__}: build one with "
                 f"hj.{cls.__name__}.from_edges or hj.read_{cls.__name__.lower()}"
             )
+        given._refuse_batch()
         if not allow_empty and given._is_empty:
             raise ValueError(f"{given} has no edge with a member, so there is nothing to compute")
+
+    @property
+    def _batch(self) -> tuple[int, ...]:
+        """The axes of a stack that no `vmap` has taken away."""
+        return () if self._counts is None else getattr(self._counts.nodes, "shape", ())
+
+    def _refuse_batch(self) -> None:
+        if self._batch:
+            raise TypeError(
+                f"this is a stack of {self._batch[0]:,} networks: call a centrality on it with "
+                "jax.vmap, as in jax.vmap(hj.centrality.node_edge)(batch), and anything else on "
+                "each of the networks themselves"
+            )
+
+    def _refuse_stack(self, why: str = "this needs a network's own structure") -> None:
+        if self._counts is not None:
+            raise TypeError(
+                f"{why}, so it cannot take a stack or one of its padded members: call it on each "
+                "of the networks themselves"
+            )
+
+    def _count(self, of: str) -> Array:
+        """The number of "nodes", "edges" or "layers", without the padding of a stack."""
+        if self._counts is None:
+            return scalar(getattr(self, f"num_{of}"), np.int32)
+        return getattr(self._counts, of)
+
+    def _mask(self, of: str) -> Array:
+        count = self._count(of)
+        ends = array_module(count).asarray(count)[..., None]
+        return placed(ends > np.arange(getattr(self, f"num_{of}")))
+
+    def _own(self, values: Any, of: str, padding: float = 0) -> Any:
+        """One value for each of the "nodes" or "edges", whatever was given for the padding."""
+        if self._counts is None:
+            return values
+        xp = array_module(values, self._counts)
+        return xp.where(self._mask(of), xp.asarray(values), padding)
+
+    def _named(self, text: str) -> str:
+        """The repr, from what it has."""
+        kind = type(self).__name__
+        if self._counts is None:
+            return f"{kind}({text})"
+        return f"{kind}({''.join(f'stack of {k:,}, ' for k in self._batch)}padded to {text})"
 
     @property
     def _is_empty(self) -> bool:

@@ -11,10 +11,11 @@ import scipy.sparse as sp
 from hyperjax._arrays import default_float, on_host, pad, to_device
 from hyperjax.networks._attributes import NO_ATTRIBUTES
 from hyperjax.networks._hypergraph import Hypergraph
-from hyperjax.networks._incidences import Incidences, check_incidences
+from hyperjax.networks._incidences import Incidences
 from hyperjax.networks._mesh import Devices
 from hyperjax.networks._names import Names, encode
 from hyperjax.networks._processes import broadcast, in_turn, summed
+from hyperjax.networks._tables import check_count
 from hyperjax.networks._weighted import components_on_device
 
 
@@ -46,7 +47,7 @@ def _blocks(
     sizes = np.pad(np.concatenate(by_part), (0, block * devices.count - firsts[-1])).reshape(
         -1, block
     )
-    check_incidences(int(sizes.sum(1, np.int64).max()), " on one device")
+    check_count(int(sizes.sum(1, np.int64).max()), "incidences on one device")
     blocks, here = {}, jax.process_index()
     for k, holder in enumerate(devices.processes):
         pieces = []

@@ -8,8 +8,8 @@ import numpy as np
 import scipy.sparse as sp
 from jax.experimental.multihost_utils import broadcast_one_to_all
 
-from hyperjax.networks._incidences import check_incidences
 from hyperjax.networks._mesh import Devices
+from hyperjax.networks._tables import check_count
 
 if TYPE_CHECKING:
     from hyperjax.networks._hypergraph import Hypergraph
@@ -66,6 +66,6 @@ def own_matrix(h: "Hypergraph") -> sp.csc_array:
     if devices is None or not devices.span_processes:
         return h._matrix
     blocks = h.incidences.to_blocks(h.num_nodes)
-    check_incidences(sum(block.nnz for block in blocks.values()))
+    check_count(sum(block.nnz for block in blocks.values()), "incidences")
     absent = sp.csc_array(blocks[devices.own[0]].shape, dtype=bool)
     return sp.hstack([blocks.get(k, absent) for k in range(devices.count)], "csc")[:, : h.num_edges]

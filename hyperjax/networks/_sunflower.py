@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hyperjax.networks._hypergraph import Hypergraph
+from hyperjax.networks._tables import check_count
 
 
 def sunflower(petals: int | Sequence[int], size: int | None = None) -> Hypergraph:
@@ -22,12 +23,15 @@ def sunflower(petals: int | Sequence[int], size: int | None = None) -> Hypergrap
     (0, 2, 3)
     """
     if np.ndim(petals) == 0:
-        sizes = np.full(_positive(petals, "the number of petals"), 3 if size is None else size)
+        count = int(_positive(petals, "the number of petals"))
+        check_count(count, "edges")
+        sizes = np.broadcast_to(3 if size is None else size, count)
     elif size is None:
         sizes = np.asarray(petals)
     else:
         raise ValueError("give the number of petals and one size, or a sequence of sizes alone")
     sizes = _positive(sizes, "the petals' sizes")
+    check_count(int(sizes.sum(dtype=float)), "incidences")
     edges = np.arange(len(sizes), dtype=np.int32)
     owners = np.concatenate([edges, np.repeat(edges, sizes - 1)])
     members = np.maximum(np.arange(len(owners), dtype=np.int32) - len(sizes) + 1, 0)

@@ -5,6 +5,8 @@ shapes are rounded up, so that networks of about one size share their compiled p
 """
 
 import math
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +22,13 @@ _SMALL = 12_032  # up to this many incidences padding costs little, so shapes ar
 # of this many, or of the square root of their number, and then the groups are.
 _GROUP = 64
 _BLOCK = 2**15  # columns of a table that are filled together, so that the work stays in cache
+_chooser: ContextVar[Callable[[np.ndarray, bool], "Shape"]] = ContextVar("chooser of shapes")
+
+
+def check_count(count: int, of: str, each: int = 1) -> None:
+    """Refuse too many, before anything of that length is made. One takes `each` positions."""
+    if count > (limit := MAX_INCIDENCES // each):
+        raise ValueError(f"{count:,} {of} are more than the limit, {limit:,}")
 
 
 class Side(NamedTuple):
@@ -70,6 +79,44 @@ def shape_for(lengths: np.ndarray, in_proportion: bool = False) -> Shape:
 
     `in_proportion` is for a side that grows with the incidences, as the edges do.
     """
+    return _chooser.get(_own_shape)(lengths, in_proportion)
+
+
+def in_common_shapes(builders: Sequence[Callable[[], Any]]) -> list[Any]:
+    """What each builds, with tables of the same shapes. All must make the same sides, in order.
+
+    A first round notes the sides. If they differ in shape, a second gives each one that fits all.
+    """
+
+    def built(build: Callable[[], Any], shapes: list[Shape]) -> tuple[Any, list[Any]]:
+        sides: list[Any] = []
+
+        def choose(lengths: np.ndarray, in_proportion: bool) -> Shape:
+            shape = shapes[len(sides)] if shapes else _own_shape(lengths, in_proportion)
+            sides.append((lengths, shape))
+            return shape
+
+        token = _chooser.set(choose)
+        try:
+            return build(), sides
+        finally:
+            _chooser.reset(token)
+
+    first, noted = zip(*(built(build, []) for build in builders), strict=True)
+    if len({tuple(shape for _, shape in sides) for sides in noted}) == 1:
+        return list(first)
+    del first
+    shapes = [*map(_fitting_all, zip(*noted, strict=True))]
+    return [built(build, shapes)[0] for build in builders]
+
+
+def _fitting_all(sides: Sequence[tuple[np.ndarray, Shape]]) -> Shape:
+    _, (_, depth, width, least) = max(sides, key=lambda side: side[0].sum())
+    needed = max(int(_num_chunks(lengths, depth, width).sum()) for lengths, _ in sides)
+    return Shape(max(shape.room for _, shape in sides), depth, width, max(least, needed))
+
+
+def _own_shape(lengths: np.ndarray, in_proportion: bool) -> Shape:
     count = int(lengths.sum())
     length = round_up(count)
     if length <= _SMALL:

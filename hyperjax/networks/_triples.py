@@ -8,6 +8,7 @@ import scipy.sparse as sp
 
 from hyperjax._arrays import refuse_tracers
 from hyperjax.networks._edges import flatten
+from hyperjax.networks._tables import check_count
 
 _COLUMNS = ["source", "target", "layer"]
 _ROLES = {"source": "source", "from": "source", "target": "target", "to": "target"}
@@ -22,6 +23,7 @@ def split_triples(edges: Any) -> tuple[Any, Any]:
         raise TypeError("expected (source, target, layer) triples, but got a mapping")
     if getattr(edges, "ndim", None) == 2 and not sp.issparse(edges):
         refuse_tracers(edges)
+        check_count(len(edges), "links", each=2)
         entries, sizes = np.asarray(edges).ravel(), np.full(len(edges), edges.shape[1])
     else:
         edges = list(edges) if isinstance(edges, Iterator) else edges
@@ -85,6 +87,7 @@ def matrix_entries(matrices: dict[Any, Any], directed: bool) -> tuple[list[np.nd
                 "expected one square matrix for each layer, all of one shape, but that of layer "
                 f"{name!r} has shape {matrix.shape}"
             )
+        check_count(shape[0], "nodes")
         matrix = sp.csr_array(matrix, copy=True)
         matrix.sum_duplicates()
         matrix.eliminate_zeros()

@@ -41,15 +41,17 @@ class Weighted(NamedTuple):
 
 def weighted(h: "Hypergraph") -> Weighted:
     """Whatever is concrete is worked out on the host, which keeps it out of the compiled solve."""
+    h._refuse_batch()
     sides = h.incidences
     check_length(h.edge_weights, h.edge_names, "edge")  # a pytree operation may have changed it
     check_length(h.node_weights, h.node_names, "node")
     nodes, edges = concrete(h.node_weights), concrete(h.edge_weights)
-    node_weights = Weights.of(h.node_weights, sides.nodes.capacity)
+    node_weights = Weights.of(h._own(h.node_weights, "nodes"), sides.nodes.capacity)
     counted = h._if_present(h.edge_weights)
     edge_weights = Weights.of(counted, sides.edges.capacity, sides.edges.sharding)
-    if nodes is None or edges is None or is_traced(sides):
-        any_absent = (jnp.min(h.node_weights) == 0) | (jnp.min(h.edge_weights) == 0)
+    if nodes is None or edges is None or is_traced(sides) or h._counts:
+        any_absent = jnp.min(h._own(h.node_weights, "nodes", 1)) == 0
+        any_absent |= jnp.min(h._own(h.edge_weights, "edges", 1)) == 0
         labels = components_on_device(sides, node_weights.values, edge_weights.values, any_absent)
     elif sides.devices and not (nodes.all() and edges.all()):  # no host need have all the edges
         labels = components_on_device(sides, node_weights.values, edge_weights.values, np.True_)
@@ -59,7 +61,7 @@ def weighted(h: "Hypergraph") -> Weighted:
             present = h._matrix[:, edges != 0].multiply((nodes != 0)[:, None]).tocsc()
             present.eliminate_zeros()
             labels = pad(host_components(present), sides.nodes.capacity)
-    census = count_components(labels, h.num_nodes)
+    census = count_components(labels, h._count("nodes"))
     return Weighted(
         sides.nodes, sides.edges, node_weights, edge_weights, labels, sides.edge_counts, census
     )

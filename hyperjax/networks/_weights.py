@@ -8,7 +8,7 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, ArrayLike, Float
 
-from hyperjax._arrays import concrete, default_float, is_traced, pad, placed, to_device
+from hyperjax._arrays import cast, concrete, default_float, is_traced, pad, placed, to_device
 from hyperjax.networks._names import Names
 
 GivenWeights = ArrayLike | Iterable[float] | Mapping[Any, float] | None
@@ -43,6 +43,8 @@ def as_weights(weights: Any, names: Names, kind: str, current: Array | None = No
         weights = _from_series(weights, names, kind)
     if weights is None and current is not None:
         return current
+    if current is not None and current.ndim > 1:
+        return _for_stack(weights, names, kind, current.shape)
     if weights is None or isinstance(weights, Mapping):
         changes = weights or {}
         positions = np.array([names.position(name, kind) for name in changes], np.int32)
@@ -57,6 +59,19 @@ def as_weights(weights: Any, names: Names, kind: str, current: Array | None = No
     check_length(values, names, kind)
     check_weights(values, names, kind)
     return values if is_traced(values) else to_device(values)
+
+
+def _for_stack(weights: Any, names: Names, kind: str, shape: tuple[int, ...]) -> Array:
+    values = None if isinstance(weights, Mapping) else _as_floats(weights, kind)
+    if values is None or values.shape != shape:
+        raise ValueError(
+            f"a stack takes its {kind} weights as one array of shape {shape}, with a padded row "
+            "for each network. Or give each network its weights before hj.stack."
+        )
+    if (known := concrete(values)) is not None:
+        for row in known.reshape(-1, len(names)):
+            check_weights(row, names, kind)
+    return placed(values)
 
 
 def check_length(weights: Any, names: Names, kind: str) -> None:
@@ -101,7 +116,7 @@ def _as_floats(weights: Any, kind: str) -> Any:
     if isinstance(weights, Iterator | ValuesView):
         weights = list(weights)
     if is_traced(weights):
-        return jnp.asarray(weights, default_float())
+        return cast(weights, default_float())
     values = np.asarray(weights)
     if values.dtype.kind != "c":
         try:

@@ -39,6 +39,7 @@ def bethe_hessian(h: Hypergraph, t: ArrayLike | Mapping[int, ArrayLike]) -> "Bet
     [[4.0, -2.0], [-2.0, 4.0]]
     """
     Hypergraph._require(h)
+    h._refuse_stack("padding would add eigenvalues")
     sizes = array_module(h.incidences).asarray(h.sizes)
     if isinstance(t, Mapping):
         by_edge = _look_up(BySize.of(t, "t"), sizes)

@@ -46,6 +46,7 @@ class Kinds:
     @classmethod
     def by_size(cls, h: Hypergraph) -> "Kinds":
         Hypergraph._require(h)
+        h._refuse_stack()
         if is_traced(h.incidences):
             raise TypeError(
                 "the shapes here depend on the hypergraph's structure, which is traced: close over "

@@ -44,6 +44,7 @@ def clique_average(h: Hypergraph, power: ArrayLike = 1.0) -> Flattening:
     5.000
     """
     Hypergraph._require(h)
+    h._refuse_stack("clique_average lists pairs of nodes on the host")
     if is_traced(h.incidences):
         raise TypeError(
             "clique_average lists pairs of nodes on the host: under jit, close over the "

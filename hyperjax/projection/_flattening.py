@@ -54,6 +54,9 @@ class Flattening(Operator):
         """If it is directed: its form without the links between strong components, and all arcs."""
         raise NotImplementedError
 
+    def _check_spectrum(self) -> None:
+        self.network._refuse_stack("padding would add eigenvalues")
+
     def _check_nonzero(self) -> None:
         """Raise the reason why a solve found no eigenvalue above 0."""
         raise ValueError("no edge of weight above 0 has two members, so nothing can score")

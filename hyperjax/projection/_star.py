@@ -57,7 +57,7 @@ class Star(Flattening):
 
     def _form(self) -> "_Form":
         h = self.network._weighted(with_node_weights=False)
-        real = pad(np.ones(self.network.num_nodes, bool), h.nodes.capacity)
+        real = pad(self.network.node_mask, h.nodes.capacity)
         weights, extent = h.edge_weights
         return _Form(Reach.undirected(h.components, real), extent, h.nodes, h.edges, weights)
 

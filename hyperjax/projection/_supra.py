@@ -9,7 +9,7 @@ import scipy.sparse as sp
 from jax.tree_util import Partial
 from jaxtyping import Array, ArrayLike, Float
 
-from hyperjax._arrays import concrete, default_float, parameter, scalar
+from hyperjax._arrays import concrete, default_float, parameter
 from hyperjax.networks import Multiplex
 from hyperjax.networks._copies import Copies
 from hyperjax.networks._layered import Graph
@@ -61,7 +61,7 @@ class Supra(OfMultiplex):
 
     def _product(self) -> Partial:
         m = self.network
-        count = scalar(m.num_layers, np.int32)
+        count = m._count("layers")
         return Partial(_multiply, self._graph(), m.links.copies, self.coupling, count)
 
     def _assemble(self) -> sp.sparray:
@@ -88,7 +88,7 @@ class Supra(OfMultiplex):
             apart = self.coupling == 0 if known is None else True
             reach = reach_if_changed(reach, apart, self._arcs(), m.directed)
             reach = reach._replace(fed=with_totals(coupled.fed, reach.fed, capacity))
-        count = scalar(m.num_layers, default_float())
+        count = m._count("layers").astype(default_float())
         fields = graph.extent, graph.tensor, copies.nodes, copies.layers, self.coupling, count
         return Coupled(reach, *fields)
 

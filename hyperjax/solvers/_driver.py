@@ -10,6 +10,7 @@ from jax import lax
 
 from hyperjax._arrays import is_traced, scalar
 from hyperjax._progress import progress
+from hyperjax.solvers._programs import recent_jit
 from hyperjax.solvers._status import RUNNING
 
 _FIRST_CHUNK_WORK = 2_000_000_000  # array entries times steps: a second or two on a laptop
@@ -19,6 +20,10 @@ _UNLIMITED = 2**31 - 1
 
 class Solver(Protocol):
     """A pytree with a state and a pure step. The state has the fields `steps` and `status`."""
+
+    @property
+    def hidden_work(self) -> int:
+        """About how many array entries a step goes through, beyond those of the solver's leaves."""
 
     def prepared(self) -> "Solver": ...
 
@@ -36,7 +41,7 @@ def drive(solver: Solver) -> Any:
     """
     if is_traced(solver):
         return _run(solver, None, scalar(_UNLIMITED, np.int32))[1]
-    work = sum([getattr(leaf, "size", 1) for leaf in jax.tree.leaves(solver)])
+    work = solver.hidden_work + sum([getattr(leaf, "size", 1) for leaf in jax.tree.leaves(solver)])
     chunk = min(max(_FIRST_CHUNK_WORK // work, 3), 10_000)
     state, result = _run(solver, None, scalar(chunk, np.int32))
     if is_traced(state.status):  # a surrounding jit traces calls on concrete values too
@@ -55,7 +60,7 @@ def drive(solver: Solver) -> Any:
     return result
 
 
-@partial(jax.jit, donate_argnames="state")
+@partial(recent_jit, donate_argnums=1)
 def _run(solver: Solver, state: Any, until: Any) -> tuple[Any, Any]:
     solver = solver.prepared()
     state = lax.while_loop(

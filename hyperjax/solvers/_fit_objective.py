@@ -13,6 +13,7 @@ from jaxtyping import PyTree
 
 from hyperjax._arrays import default_float, require_host
 from hyperjax.solvers._fit_fixed import is_fixed
+from hyperjax.solvers._programs import recent_jit
 from hyperjax.solvers._staging import Staged, stage
 
 
@@ -101,7 +102,7 @@ class Objective:
         return eqx.combine(self._state_structure.unflatten(carried), self._static)
 
 
-@jax.jit
+@recent_jit
 def _evaluate(staged: Staged, leaves: list[Any], state: list[Any]) -> Any:
     return jax.value_and_grad(staged.__call__, has_aux=True)(leaves, state)
 

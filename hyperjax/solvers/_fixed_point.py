@@ -12,7 +12,7 @@ from jaxtyping import Array, ArrayLike, PyTree
 
 from hyperjax._arrays import default_float
 from hyperjax.solvers._iteration import Report
-from hyperjax.solvers._problem import Problem, Vector
+from hyperjax.solvers._problem import PASSES, Problem, Vector
 from hyperjax.solvers._settings import MAX_ITER, check_settings
 from hyperjax.solvers._solve import solve
 from hyperjax.solvers._staging import Staged, stage
@@ -88,6 +88,10 @@ def fixed_point(
 class _OnPytrees(Problem):
     function: Staged
     init: PyTree
+
+    @property
+    def hidden_work(self) -> int:
+        return PASSES * sum(leaf.size for leaf in jax.tree.leaves(self.init))
 
     def start(self, tol: Array, max_iter: Array) -> tuple[Vector, None]:
         return ravel_pytree(self.init)[0], None

@@ -18,6 +18,7 @@ from jaxtyping import Array
 
 from hyperjax.solvers._iteration import Iteration, State
 from hyperjax.solvers._problem import Problem, Vector
+from hyperjax.solvers._programs import recent_jit
 from hyperjax.solvers._status import RUNNING, Status
 
 
@@ -54,7 +55,7 @@ def with_leaves(tree: Any, changed: dict[int, Array]) -> Any:
 
 
 # With the checkpoint, reverse mode keeps only these arguments, and is one program when it runs.
-@jax.jit
+@recent_jit
 @partial(jax.checkpoint, prevent_cse=False)
 def _tangents(
     iteration: Iteration, solution: Vector, offset: Vector, moving: dict[int, Array]

@@ -62,6 +62,10 @@ class Iteration:
     max_iter: Array
     weights: Vector | None = None  # of the entries, in the norm
 
+    @property
+    def hidden_work(self) -> int:
+        return self.problem.hidden_work
+
     def prepared(self) -> "Iteration":
         # Data that a user's jit closes over is constant, and XLA would spend seconds folding it.
         opaque = lax.optimization_barrier(self)

@@ -59,6 +59,10 @@ class KrylovSchur:
     length: int = field(metadata={"static": True})  # of the basis
     power: int = field(metadata={"static": True})  # to begin with
 
+    @property
+    def hidden_work(self) -> int:
+        return 2 * self.length * self.matrix.capacity // self.power
+
     def prepared(self) -> "KrylovSchur":
         return self
 

@@ -19,6 +19,7 @@ from hyperjax.solvers._staging import Staged, stage
 
 def as_operator(given: Any, size: int | None) -> Operator:
     if isinstance(given, Operator):
+        given._check_spectrum()
         return given
     if sp.issparse(given):
         entries = sp.coo_array(given)

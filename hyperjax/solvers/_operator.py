@@ -159,6 +159,9 @@ class Operator:
     def _assemble(self) -> sp.sparray:
         raise NotImplementedError
 
+    def _check_spectrum(self) -> None:
+        """Raise if it can be applied, but its eigenvalues would mislead."""
+
 
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True, eq=False, repr=False)
@@ -186,6 +189,9 @@ class Transposed(Operator):
 
     def _assemble(self) -> sp.sparray:
         return self.operator._assemble().T
+
+    def _check_spectrum(self) -> None:
+        self.operator._check_spectrum()
 
 
 def _transposed(matrix: Padded, grid: Array) -> Array:

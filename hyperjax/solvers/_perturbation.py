@@ -21,6 +21,7 @@ from hyperjax.solvers._implicit import moving_leaves, with_leaves
 from hyperjax.solvers._krylov import KrylovSchur
 from hyperjax.solvers._operator import on_rows
 from hyperjax.solvers._pairs import Checks, Pairs, anchor
+from hyperjax.solvers._programs import recent_jit
 from hyperjax.solvers._ritz import SAME
 
 Linear = Callable[[Array], Array]
@@ -40,7 +41,7 @@ def _jvp(primals: tuple[Any, ...], tangents: tuple[Any, ...]) -> tuple[Pairs, Pa
     return pairs, _tangents(solver, checks, pairs, moving_leaves(tangents[0].matrix))
 
 
-@jax.jit
+@recent_jit
 @partial(jax.checkpoint, prevent_cse=False)
 def _tangents(solver: KrylovSchur, checks: Checks, pairs: Pairs, moving: dict[int, Array]) -> Pairs:
     (values, vectors), leaves = pairs, jax.tree.leaves(solver.matrix)

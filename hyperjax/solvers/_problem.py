@@ -8,6 +8,7 @@ from hyperjax.solvers._estimate import LEAST_GAIN
 from hyperjax.solvers._status import RUNNING
 
 Vector = Float[Array, " n"]
+PASSES = 32  # about how many vectors of its own length the iteration goes through in a step
 
 
 class Progress(NamedTuple):
@@ -50,6 +51,11 @@ class Problem:
     def least_gain(self) -> Array | float:
         """How many times the residual the error is taken to be, at least."""
         return LEAST_GAIN
+
+    @property
+    def hidden_work(self) -> int:
+        """As for a `Solver`. It keeps the first run of steps short enough to interrupt."""
+        return 0
 
     def prepared(self) -> "Problem":
         """The same problem, after any work that its steps share. Only this one is stepped."""

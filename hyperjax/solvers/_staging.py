@@ -13,7 +13,7 @@ import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.extend.core import Jaxpr, Literal
+from jax.extend.core import Jaxpr, Literal, Var
 
 from hyperjax._arrays import default_float
 
@@ -46,6 +46,28 @@ class Staged:
         inputs = [*self.parameters, *jax.tree.leaves(args)]
         outputs = jax.core.eval_jaxpr(self.program.jaxpr, self.constants, *inputs)
         return self.program.outputs.unflatten(outputs)
+
+    def with_numbers_as_leaves(self) -> "Staged":
+        """So that a lambda that closes over a changing float compiles once.
+
+        Small halves and whole numbers stay, since XLA turns a power of those into something faster.
+        """
+        jaxpr, freed = self.program.jaxpr, {}
+
+        def free(atom: Any) -> Any:
+            if not (hasattr(atom, "val") and atom.aval.dtype.kind == "f"):  # a float literal
+                return atom
+            if abs(value := np.asarray(atom.val, atom.aval.dtype)) <= 3 and value % 0.5 == 0:
+                return atom
+            freed[variable := Var(atom.aval)] = value
+            return variable
+
+        equations = [each.replace(invars=[*map(free, each.invars)]) for each in jaxpr.eqns]
+        if not freed:
+            return self
+        jaxpr = jaxpr.replace(constvars=[*jaxpr.constvars, *freed], eqns=equations)
+        constants = [*self.constants, *freed.values()]
+        return Staged(constants, self.parameters, _Program(jaxpr, self.program.outputs))
 
 
 def stage(function: Callable[..., Any], *examples: Any, extra: tuple[Any, ...] = ()) -> Staged:

@@ -16,7 +16,7 @@ from jax.sharding import AxisType, Mesh
 import hyperjax as hj
 from examples import distributed
 from hyperjax import nonbacktracking, projection
-from hyperjax.networks import Names, _incidences
+from hyperjax.networks import Names, _tables
 from hyperjax.solvers import _driver
 from tests.helpers import random_edges
 from tests.sharding import cases
@@ -132,7 +132,7 @@ def in_parts(folder, *names):
     with pytest.raises(ValueError, match="all the incidences in one process"):
         named.largest_component()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(_incidences, "MAX_INCIDENCES", 5)
+        patch.setattr(_tables, "MAX_INCIDENCES", 5)
         assert joined([["a", "b"], ["b", "c"]]).num_incidences == 8  # the limit is a device's
         with pytest.raises(ValueError, match="on one device are more than the limit"):
             joined([["a", "b", "c"], ["a"], ["b"]] if second else [["a"], ["b"], ["a", "b", "c"]])

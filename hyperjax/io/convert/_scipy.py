@@ -13,6 +13,7 @@ from hyperjax.networks import Hypergraph, Multiplex, Names
 from hyperjax.networks._attributes import Attributes
 from hyperjax.networks._incidences import incidence_matrix
 from hyperjax.networks._names import distinct_names
+from hyperjax.networks._tables import check_count
 from hyperjax.networks._weights import GivenWeights
 
 
@@ -81,6 +82,8 @@ def _entries(matrix: Any) -> sp.coo_array:
         raise TypeError(
             f"expected a matrix of real numbers, but got {matrix.ndim} dimensions of {matrix.dtype}"
         )
+    for count, of in zip(matrix.shape, ("nodes", "edges"), strict=True):
+        check_count(count, of)
     matrix = sp.csc_array(matrix, copy=True)
     matrix.sum_duplicates()
     matrix.eliminate_zeros()

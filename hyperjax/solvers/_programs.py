@@ -1,0 +1,29 @@
+"""A `jit` that keeps only its latest programs.
+
+JAX's own keeps thousands, and a solver's takes megabytes. That adds up where every call is new, as
+with a user's function that changes, or with vectors of ever different lengths.
+"""
+
+from collections.abc import Callable, Hashable
+from functools import lru_cache, wraps
+from typing import Any
+
+import jax
+
+KEPT = 64
+
+
+def recent_jit(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
+    """A program is known by the structure and shapes of the first argument."""
+
+    @lru_cache(maxsize=KEPT)
+    def compiled(key: Hashable) -> Callable[..., Any]:
+        # JAX drops what it has compiled for a function once nothing else refers to that.
+        return jax.jit(wraps(function)(lambda *args: function(*args)), **options)
+
+    @wraps(function)
+    def call(*args: Any) -> Any:
+        leaves, structure = jax.tree.flatten(args[0])
+        return compiled((structure, *[getattr(leaf, "shape", ()) for leaf in leaves]))(*args)
+
+    return call
