@@ -56,7 +56,7 @@ class Route(Equations):
     def hidden_work(self) -> int:
         """A user's map goes through its parameters once for each entry."""
         maps = [each for each in self.maps if isinstance(each, Function)]
-        parameters = sum(leaf.size for leaf in jax.tree.leaves(maps))
+        parameters = sum(getattr(leaf, "size", 1) for leaf in jax.tree.leaves(maps))
         return parameters * max(self.h.nodes.capacity, self.h.edges.capacity)
 
     def start(self, tol: Array, max_iter: Array) -> tuple[Vector, Carry]:
