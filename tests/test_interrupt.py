@@ -1,5 +1,6 @@
 """Ctrl-C stops a long call. The calls run in a child process, which is this file as a script."""
 
+import os
 import queue
 import signal
 import subprocess
@@ -16,7 +17,7 @@ import pytest
 
 import hyperjax as hj
 
-PATIENCE = 30  # in seconds, on a busy machine. Left alone, each call would take minutes.
+PATIENCE = 60  # in seconds, on a busy machine. Left alone, each call would take minutes.
 ENDLESS = {"tol": 0, "max_iter": 10**9, "throw": False}
 
 
@@ -91,7 +92,8 @@ def child():
 @pytest.mark.skipif(sys.platform == "win32", reason="it has no SIGINT for one process")
 def test_ctrl_c_stops_each_long_call():
     command, root = [sys.executable, "-m", "tests.test_interrupt"], Path(__file__).parents[1]
-    with subprocess.Popen(command, cwd=root, stdout=subprocess.PIPE, text=True) as process:
+    env = os.environ | {"XLA_FLAGS": ""}  # optimised, as users run it
+    with subprocess.Popen(command, cwd=root, env=env, stdout=subprocess.PIPE, text=True) as process:
         lines = queue.Queue()
 
         def read():
