@@ -42,7 +42,7 @@ def recovery() -> Rows:
     for hidden in (2, 2.1), (3, 1.5), (1.5, 6), (5, 4):
         loss = fitting.score_loss(m, node_layer(m, *hidden))
         fits = (fitting.fit_pq(m, loss, p=p, q=q) for p, q in [(2, 3), (1.3, 20), (6, 1)])
-        errors += [abs(each.estimates - hidden).max() for each in fits]
+        errors += [abs(each.estimates - [*hidden]).max() for each in fits]
     yield ("eu-air",), {"fits": len(errors), "largest error": max(errors)}
 
 

@@ -13,7 +13,7 @@ from hyperjax.clustering._learning import learn
 from hyperjax.clustering._louvain import louvain
 from hyperjax.clustering._marginals import Marginals
 from hyperjax.clustering._propagation import belief_propagation
-from hyperjax.clustering._result import Clustering, checked_count, require_host
+from hyperjax.clustering._result import Clustering, checked_count, require_clusterable
 from hyperjax.clustering._spectral import bethe_hessian
 from hyperjax.clustering._supervised import Calibration
 from hyperjax.networks import Hypergraph, Names
@@ -60,7 +60,7 @@ def cluster(
       0: 2...; 1: 2...
       signal: size ... (5...%), size ... (4...%)
     """
-    require_host(h)
+    require_clusterable(h)
     count = None if num_groups is None else checked_count(h, num_groups)
     names, codes = _encoded(h, known, count)
     count, rng = count or (len(names) if len(names) > 1 else None), generator(seed)

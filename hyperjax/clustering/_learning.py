@@ -15,7 +15,7 @@ from hyperjax.blockmodel._free import FreeModel
 from hyperjax.clustering._expectation import STEPS, Expectation
 from hyperjax.clustering._marginals import Marginals
 from hyperjax.clustering._propagation import MAX_SWEEPS, belief_propagation, diagnose
-from hyperjax.clustering._result import require_host
+from hyperjax.clustering._result import require_clusterable
 from hyperjax.clustering._setup import start_for, sweep_for
 from hyperjax.clustering._sweep import Sweep
 from hyperjax.networks import BySize, Hypergraph
@@ -54,7 +54,7 @@ def learn(
     >>> print(hj.clustering.learn(h, guess).model.affinity.inside.stacked.mean(1).round(1))
     [0.1 0.7]
     """
-    require_host(h, model)
+    require_clusterable(h, model)
     options: dict[str, Any] = {"known": known, "tol": tol, "max_iter": max_iter}
     if type(model.affinity) not in STEPS:
         first = belief_propagation(h, model, init=init, seed=seed, throw=throw, **options)

@@ -12,7 +12,7 @@ from hyperjax.clustering._louvain_search import Search
 from hyperjax.clustering._modularity import objective
 from hyperjax.clustering._modularity_estimate import Joining
 from hyperjax.clustering._moves import Level, cluster_projection
-from hyperjax.clustering._result import Clustering, group_sizes, require_host
+from hyperjax.clustering._result import Clustering, group_sizes, require_clusterable
 from hyperjax.networks import Hypergraph
 
 
@@ -60,7 +60,7 @@ def louvain(
       by Louvain, with objective ...
     """
     edges, rng = Joining.of(h), generator(seed)
-    require_host(h, beta, gamma)
+    require_clusterable(h, beta, gamma)
     fixed = None if beta is None and gamma is None else (beta, gamma)
     labels, beta, gamma, *_ = Search(h, edges, rng, fixed).run()
     return _result(h, edges, labels, float(objective(h, labels, beta, gamma)), beta, gamma)
@@ -79,7 +79,7 @@ def clique_louvain(h: Hypergraph, *, resolution: Any = 1.0, seed: Any = 0) -> Lo
     ([0, 0, 0, 1, 1, 1], 0.3571)
     """
     edges, rng = Joining.of(h), generator(seed)
-    require_host(h, resolution)
+    require_clusterable(h, resolution)
     resolution = float(positive(resolution, "resolution"))
     labels = cluster_projection(edges.matrix, edges.weights, rng, resolution)
     whole = np.zeros(h.num_nodes, int)

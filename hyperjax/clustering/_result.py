@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import jax.numpy as jnp
 import numpy as np
 
-from hyperjax._arrays import check_positions, is_traced
+from hyperjax._arrays import check_positions, require_host
 from hyperjax._html import ROWS, Summarised, Summary, Table
 from hyperjax.blockmodel import Blockmodel, estimate
 from hyperjax.blockmodel._numbers import whole_number
@@ -128,11 +128,10 @@ def group_sizes(nodes: Names, groups: np.ndarray, names: Sequence[Any]) -> Table
     return Table(["group", "size", "members"], rows, len(names), text)
 
 
-def require_host(h: Hypergraph, *others: Any) -> None:
+def require_clusterable(h: Hypergraph, *others: Any) -> None:
     Hypergraph._require(h)
     h._refuse_stack()
-    if is_traced(h, others, jnp.zeros(())):  # under jit even a constant is traced
-        raise TypeError("clustering runs on the host, so call it outside jit, grad and vmap")
+    require_host("clustering", h, others, jnp.zeros(()))  # under jit even a constant is traced
     h._valid_edge_weights()
 
 

@@ -9,7 +9,7 @@ from hyperjax.clustering import _couplings
 from hyperjax.clustering._core import Core
 from hyperjax.clustering._labels import labels_for
 from hyperjax.clustering._outliers import Finder, of_hessian, of_jacobian
-from hyperjax.clustering._result import Clustering, checked_count, require_host
+from hyperjax.clustering._result import Clustering, checked_count, require_clusterable
 from hyperjax.clustering._search import Search
 from hyperjax.networks import Hypergraph
 
@@ -59,7 +59,7 @@ def bethe_hessian(h: Hypergraph, num_groups: int | None = None, *, seed: Any = 0
 def _cluster(
     h: Hypergraph, num_groups: int | None, find: Finder, seed: Any, learn: bool
 ) -> Clustering:
-    require_host(h)
+    require_clusterable(h)
     rng, core = generator(seed), h._of_weights("core", lambda: Core.of(h))
     if core is not None and num_groups != 1:
         starts = _couplings.starts(core, find is of_hessian) if learn else [_couplings.plain(core)]

@@ -16,7 +16,7 @@ from hyperjax.blockmodel._free import FreeModel
 from hyperjax.clustering import Marginals, belief_propagation, learn
 from hyperjax.clustering._candidates import families
 from hyperjax.clustering._cluster import best_trial
-from hyperjax.clustering._result import checked_count, require_host
+from hyperjax.clustering._result import checked_count, require_clusterable
 from hyperjax.clustering._setup import known_groups
 from hyperjax.fitting._estimates import Estimates, Job, prior
 from hyperjax.fitting._losses import label_loss
@@ -54,7 +54,7 @@ def fit_blocks(
         seed: An integer or a JAX key.
         options: Those of `fit`.
     """
-    require_host(h, start)
+    require_clusterable(h, start)
     if by not in ("likelihood", "prediction"):
         raise ValueError(f"by must be 'likelihood' or 'prediction', but is {by!r}")
     shown, hidden = (known, None) if by == "likelihood" else _halves(h, known, seed)

@@ -7,6 +7,9 @@ from hyperjax.solvers._fit_objective import Point
 from hyperjax.solvers._status import Status
 
 _CLOSE_STEPS = 3  # one step sees the curvature in one direction only
+# A flat valley shows only once the steep directions are spent. It may be there while the gradient
+# still promises this share of the loss, and then a line search gets more steps to find it.
+_PROMISING, _CLOSE_STEPS_IF_PROMISING = 0.01, 10
 _PATIENCE_WITH_SEARCH, _PATIENCE = 8, 200
 
 
@@ -45,7 +48,9 @@ class History:
         if level and _beats(point, self._milestone, 0.5):
             self._milestone, self._idle = point, 0
 
-        if self._close >= _CLOSE_STEPS or (level and not point.steepness):
+        promising = searched and _promise(point) > _PROMISING * abs(point.loss)
+        needed = _CLOSE_STEPS_IF_PROMISING if promising else _CLOSE_STEPS
+        if self._close >= needed or (level and not point.steepness):
             self.status = Status.CONVERGED
         elif searched and self._idle >= _PATIENCE_WITH_SEARCH:
             self._stop(step.status)
@@ -59,13 +64,19 @@ class History:
     def _stop(self, status: Status) -> None:
         """Whatever is in the way, it is no failure if the loss has nothing left to lose."""
         best = self.best
-        flat = np.abs(best.gradient) @ np.maximum(np.abs(best.x), 1) <= best.noise
+        flat = _promise(best) <= best.noise
         settled = (
             status == Status.STALLED
             and self.latest.loss <= self.losses[0] + best.noise
             and (self._is_near(best) or best.steepness**2 <= 2 * self._curvature * best.noise)
         )
-        self.status = Status.CONVERGED if flat or settled else status
+        done = flat or settled or self._close >= _CLOSE_STEPS
+        self.status = Status.CONVERGED if done else status
+
+
+def _promise(point: Point) -> float:
+    """The fall in the loss at this slope, if each parameter moved by 1 or by its own size."""
+    return float(np.abs(point.gradient) @ np.maximum(np.abs(point.x), 1))
 
 
 def _beats(point: Point, other: Point, factor: float) -> bool:
