@@ -32,6 +32,7 @@ def test_the_quick_start_ranks_a_file_and_draws_it(tmp_path):
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.slow
 def test_the_airports_example_runs_on_any_multiplex(tmp_path, capsys):
     links = ["red hub a", "red hub b", "red hub c", "red a b", "blue hub a", "blue c d"]
     (tmp_path / "routes.edges").write_text("\n".join(links))

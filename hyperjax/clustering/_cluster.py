@@ -98,7 +98,7 @@ def best_trial(
 
 def _plenty(codes: np.ndarray) -> bool:
     given = np.bincount(codes[codes >= 0], minlength=1)
-    return given.sum() >= _ENOUGH_KNOWN[0] * len(codes) and given.min() >= _ENOUGH_KNOWN[1]
+    return bool(given.sum() >= _ENOUGH_KNOWN[0] * len(codes) and given.min() >= _ENOUGH_KNOWN[1])
 
 
 def _spectral(

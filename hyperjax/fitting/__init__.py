@@ -5,7 +5,8 @@ from hyperjax.fitting._blocks import fit_blocks
 from hyperjax.fitting._centralities import fit_exponents, fit_layer_weights, fit_pq
 from hyperjax.fitting._errors import standard_errors
 from hyperjax.fitting._estimates import Estimates
-from hyperjax.fitting._losses import Loss, comparison_loss, label_loss, ranking_loss, score_loss
+from hyperjax.fitting._losses import comparison_loss, label_loss, ranking_loss, score_loss
+from hyperjax.fitting._misfit import Loss
 from hyperjax.fitting._parameters import FreeExponents, FreePQ, Monotone, Positive
 from hyperjax.fitting._sensitivity import sensitivity
 from hyperjax.solvers._fit_fixed import Fixed

@@ -12,7 +12,8 @@ from jaxtyping import Array, ArrayLike
 
 from hyperjax.centrality import Centrality, Exponents, node_edge, node_layer
 from hyperjax.fitting._estimates import Estimates, Job, prior
-from hyperjax.fitting._losses import Loss, ranking_loss
+from hyperjax.fitting._losses import ranking_loss
+from hyperjax.fitting._misfit import Loss
 from hyperjax.fitting._parameters import FreeExponents, FreePQ, Positive
 from hyperjax.networks import Hypergraph, Multiplex
 

@@ -72,6 +72,7 @@ def test_known_values_on_the_airports():
     assert result.error_bound(1150) > 1e-6 > result.error_bound(1200)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", datasets.REAL_MULTIPLEXES)
 def test_real_multiplexes(name):
     m = datasets.read_multiplex(name)

@@ -21,6 +21,7 @@ def test_gradients_match_differences_of_the_published_iteration():
         assert (members, effect) == (h.members(edge), pytest.approx(-weight * gradient))
 
 
+@pytest.mark.slow
 def test_a_node_s_own_edges_matter_most_to_it():
     leading = example.sensitivity().head(3)
     assert all(0 in members for members in leading["members"])
