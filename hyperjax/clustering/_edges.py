@@ -94,7 +94,7 @@ def _of_kind(kinds: Kinds, kind: int) -> tuple[Array, Array]:
     count = len(kinds.of_edge)
     room = np.bincount(np.flatnonzero(kinds.of_edge == kind) // kinds.devices.block(count)).max()
     parts = kinds.devices.slices(count)
-    return kinds.devices.joined(lambda k: within(parts[k], room))
+    return kinds.devices.joined(lambda k: within(parts[k], int(room)))
 
 
 def _look_up(values: Array, kinds: Array) -> Array:
