@@ -43,9 +43,9 @@ def multiplex() -> list[fitting.Estimates]:
     return [pq, layers]
 
 
-def blocks() -> list[fitting.Estimates]:
-    h, labels = hj.blockmodel.planted({2: 5, 3: 5}, within={2: 0.28, 3: 0.49}).sample(6000)
-    few = {node: labels[node] for node in range(0, 6000, 20)}
+def blocks(num_nodes: int = 20_000) -> list[fitting.Estimates]:
+    h, labels = hj.blockmodel.planted({2: 5, 3: 5}, within={2: 0.28, 3: 0.49}).sample(num_nodes)
+    few = {node: labels[node] for node in range(0, num_nodes, 20)}
     fits = [fitting.fit_blocks(h, few), fitting.fit_blocks(h)]
     for given, fitted in zip(["5% of the", "no"], fits, strict=True):
         print(f"From {given} labels; the truth is -0.44 and 0.32:", fitted.to_frame()[:2], sep="\n")

@@ -68,7 +68,7 @@ class Calibration:
 
         codes, labelled, count = self._codes, self._labelled, self._h.num_nodes
         degrees = np.bincount(self._h._matrix.indices, minlength=count)
-        regression = LogisticRegression(C=0.3, max_iter=300)
+        regression = LogisticRegression(max_iter=300)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             regression.fit(_features(self._held_out, degrees[labelled]), codes[labelled])
         predictions = self._predictions(self.model, labelled[:0])[:count]
@@ -92,7 +92,8 @@ class Calibration:
 
 def _features(chances: np.ndarray, degrees: np.ndarray) -> np.ndarray:
     logs, scale = np.log(chances + 0.01), np.log1p(degrees)[:, None]
-    return np.hstack([logs.reshape(len(logs), -1), scale, logs[:, 0] * scale / 2])
+    # The factor sets the penalty, whose own argument differs between versions of scikit-learn.
+    return 0.3**0.5 * np.hstack([logs.reshape(len(logs), -1), scale, logs[:, 0] * scale / 2])
 
 
 @jax.jit

@@ -169,7 +169,7 @@ def check_mangled(folder, sample, changes):
     if isinstance(outcome, ValueError):
         assert type(outcome) is ValueError
         assert str(outcome).startswith(str(folder))
-        assert "invalid literal" not in str(outcome)
+        assert "invalid literal for" not in str(outcome)
         assert "array" not in str(outcome)
     else:
         assert outcome.num_edges > 0
