@@ -1,7 +1,6 @@
 """How well, and how fast, the models are fitted: `python -m benchmarks.fitting [TABLE ...]`."""
 
 import sys
-import time
 from functools import partial
 
 import jax
@@ -136,24 +135,30 @@ def _score(model, node, h):
     return node_edge(h, model, tol=1e-12)[node]
 
 
-def speed() -> Rows:
-    """A step of the fit over a cold solve; and the unrolled gradient over the implicit one."""
-    for name in SCHOOL, WALMART, "even-large", "heavy-large":
-        h = datasets.load(name)
-        for hidden in (1, 0.6, 2, 0.4), (1, 0.9, 1, 1):
-            yield (name, f"ρ = {np.prod(hidden):.2f}"), _speed(h, Exponents(*hidden))
+def under_x64(measure) -> Rows:
+    with jax.enable_x64(True):
+        for name in SCHOOL, WALMART, "even-large", "heavy-large":
+            h = datasets.load(name)
+            for hidden in (1, 0.6, 2, 0.4), (1, 0.9, 1, 1):
+                yield (name, f"ρ = {np.prod(hidden):.2f}"), measure(h, Exponents(*hidden))
 
 
-def _speed(h, hidden):
+def step(h, hidden):
+    """A whole fit, less its tracing and first step, in cold solves at the hidden exponents."""
     loss = fitting.score_loss(h, node_edge(h, hidden))
-    fitted = fitting.fit_exponents(h, loss)
-    began = time.perf_counter()
-    fitting.fit_exponents(h, loss)
-    whole = time.perf_counter() - began
-    began = time.perf_counter()
-    fitting.fit_exponents(h, loss, max_iter=1, throw=False)
-    step = (whole - (time.perf_counter() - began)) / (fitted.steps - 1)
+    whole = partial(fitting.fit_exponents, h, loss)
+    first = partial(whole, max_iter=1, throw=False)
+    fitted, begun = whole(), first()
+    times = median_times(whole=whole, first=first, cold=lambda: node_edge(h, hidden).nodes)
+    solves = (times["whole"] - times["first"]) / times["cold"]
+    return {
+        "a step": solves / (fitted.steps - 1),
+        "an evaluation": solves / (fitted.evaluations - begun.evaluations),
+    }
 
+
+def gradient(h, hidden):
+    """The time and the memory of backpropagating through the iteration, over ours."""
     weights = jnp.asarray(np.random.default_rng(0).random(h.num_nodes), float)
     ours = jax.jit(jax.grad(lambda e, h: node_edge(h, e).nodes @ weights))
     matrix = h.incidence_matrix().tocoo()
@@ -172,14 +177,9 @@ def _speed(h, hidden):
         steps = int(steps * 1.25)
     steps = int(steps / 1.25)  # the last count that falls short, so this flatters the alternative
     ours, rival = ours.lower(hidden, h).compile(), theirs(steps).lower(hidden, *columns).compile()
-    times = median_times(
-        cold=lambda: node_edge(h, hidden).nodes,
-        ours=lambda: ours(hidden, h),
-        rival=lambda: rival(hidden, *columns),
-    )
+    times = median_times(ours=lambda: ours(hidden, h), rival=lambda: rival(hidden, *columns))
     memory = [each.memory_analysis().temp_size_in_bytes for each in (rival, ours)]
     return {
-        "step / solve": step / times["cold"],
         "unrolled steps": steps,
         "time": times["rival"] / times["ours"],
         "memory": memory[0] / memory[1],
@@ -187,5 +187,6 @@ def _speed(h, hidden):
 
 
 if __name__ == "__main__":
-    tables = [recovery, comparisons, tags, blocks, deletions, speed]
-    print_tables({table.__name__: table for table in tables}, sys.argv[1:], "%.3g")
+    tables = {table.__name__: table for table in (recovery, comparisons, tags, blocks, deletions)}
+    tables |= {each.__name__: partial(under_x64, each) for each in (step, gradient)}
+    print_tables(tables, sys.argv[1:], "%.3g")

@@ -13,7 +13,7 @@ from hyperjax.solvers._status import Status
 
 _MEMORY = 20
 _DECREASE, _CURVATURE = 1e-4, 0.9  # Wolfe's constants
-_LONGEST_FIRST_TRIAL = 2.0
+_LONGEST_FIRST_TRIAL, _RESTART = 2.0, 10
 TRIALS = 30
 
 
@@ -34,8 +34,10 @@ class LBFGS:
     def step(self, here: Point) -> Step:
         step = self._search(here, self._direction(here))
         if step.point is None and self._pairs:
+            # Most restarts only confirm the end, so they begin near the last step's length.
+            reach = min(1, _RESTART * here.length(self._pairs[-1][0]))
             self._pairs.clear()
-            first, step = step, self._search(here, self._direction(here))
+            first, step = step, self._search(here, reach * self._direction(here))
             if step.point is None and first.status == Status.CONVERGED:
                 return first
         if step.point is not None:

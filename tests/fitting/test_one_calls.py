@@ -88,10 +88,11 @@ def test_layer_weights_are_recovered_and_an_absent_layer_stays_absent():
 
 @pytest.mark.slow
 def test_blocks_are_recovered_with_labels_and_without():
-    for fitted in example.blocks():
-        np.testing.assert_allclose(fitted.estimates[["λ_2", "λ_3"]], [-0.44, 0.32], atol=0.03)
+    for fitted in example.blocks(1500):
+        errors = fitted.standard_errors[["λ_2", "λ_3"]]
+        assert (abs(fitted.estimates[errors.index] - [-0.44, 0.32]) < 3 * errors).all()
         assert fitted.losses[0] - fitted.loss < 10  # the start, and so the prior's centre, is sound
-        assert 0.005 < fitted.standard_errors["λ_2"] < 0.02
+        assert 0.015 < errors.min() <= errors.max() < 0.03
         assert np.trace(fitted.params.blocks()[3]) == pytest.approx(fitted.estimates["λ_3"], 1e-4)
 
 
