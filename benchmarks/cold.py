@@ -9,6 +9,8 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from typing import Any
 
 import jax
 import numpy as np
@@ -17,9 +19,15 @@ import hyperjax as hj
 from benchmarks import datasets
 
 
-def in_fresh_process(function: Callable, *args: object) -> float:
-    with multiprocessing.get_context("spawn").Pool(1) as pool:
-        return pool.apply(function, args)
+def in_fresh_process(function: Callable, *args: object) -> Any:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(function, *args).result()
+
+
+def peak_bytes() -> int:
+    """Of this process so far. macOS counts bytes, and Linux KiB."""
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
 
 
 def first_call(name: str, what: str) -> float:
@@ -52,8 +60,7 @@ def bytes_per_incidence(preset: str, skew: float) -> float:
     """The whole process's peak: Python, JAX, the input, building and solving, in float32."""
     h = hj.Hypergraph.from_incidences(*datasets.random_columns(1_000_000, 2_860_000, skew))
     hj.centrality.node_edge(h, preset)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return peak * (1 if sys.platform == "darwin" else 1024) / h.num_incidences
+    return peak_bytes() / h.num_incidences
 
 
 def main() -> None:

@@ -7,7 +7,6 @@ import bz2
 import contextlib
 import gzip
 import lzma
-import resource
 import sys
 import tempfile
 import time
@@ -18,7 +17,7 @@ import pandas as pd
 
 import hyperjax as hj
 from benchmarks import datasets
-from benchmarks.cold import in_fresh_process
+from benchmarks.cold import in_fresh_process, peak_bytes
 from benchmarks.timing import Rows, median_times, print_tables
 
 SIZES = 100_000, 1_000_000, 10_000_000
@@ -58,13 +57,11 @@ def write(folder: Path, form: str, prefix: str, count: int) -> None:
 def cost(folder: Path) -> dict[str, float]:
     """Processor time, and the growth of the process's peak of memory, for each incidence."""
     hj.Hypergraph.from_edges([[0, 1]])  # JAX starts up
-    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    before = peak_bytes()
     start = time.process_time()
     count = hj.read_hypergraph(folder).num_incidences
     seconds = time.process_time() - start
-    grown = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
-    unit = 1 if sys.platform == "darwin" else 1024
-    return {"ns": 1e9 * seconds / count, "bytes": unit * grown / count}
+    return {"ns": 1e9 * seconds / count, "bytes": (peak_bytes() - before) / count}
 
 
 def growth() -> Rows:

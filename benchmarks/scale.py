@@ -7,26 +7,17 @@ The peak is that of the whole process, with Python, JAX and the two input column
 """
 
 import argparse
-import multiprocessing
-import resource
-import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 import pandas as pd
 
 import hyperjax as hj
+from benchmarks.cold import in_fresh_process, peak_bytes
 from hyperjax.clustering import adjusted_rand_index
 
 SKEWS = {"even": 0.0, "heavy-tailed": 0.7}  # node i is drawn in proportion to i^−skew
 _BLOCK = 2**20
-
-
-def peak() -> float:
-    """In GiB. macOS counts bytes, and Linux KiB."""
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 2**30
 
 
 def timed(row: dict, stage: str, call):
@@ -34,7 +25,7 @@ def timed(row: dict, stage: str, call):
     value = call()
     row[f"{stage} wall s"] = time.perf_counter() - wall
     row[f"{stage} CPU s"] = time.process_time() - cpu
-    row[f"{stage} peak GiB"] = peak()
+    row[f"{stage} peak GiB"] = peak_bytes() / 2**30
     return value
 
 
@@ -79,13 +70,11 @@ def main() -> None:
     parser.add_argument("--degrees", choices=SKEWS, help="by default, both")
     parser.add_argument("--model", default="linear", help="the preset of node_edge")
     options = parser.parse_args()
-    fresh = multiprocessing.get_context("spawn")
     for name in options.jobs:
         (job, count), rows = JOBS[name], {}
         for degrees in [options.degrees] if options.degrees else SKEWS:
             arguments = int(count * options.share), SKEWS[degrees], options.model
-            with ProcessPoolExecutor(1, fresh) as process:
-                rows[degrees] = process.submit(job, *arguments).result()
+            rows[degrees] = in_fresh_process(job, *arguments)
         table = pd.DataFrame(rows).to_string(float_format=lambda value: f"{value:,.2f}")
         print(f"\n{name}\n{table}", flush=True)
 
