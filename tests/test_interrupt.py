@@ -16,6 +16,7 @@ import numpy as np
 import pytest
 
 import hyperjax as hj
+from hyperjax._interrupts import interruptible
 
 PATIENCE = 60  # in seconds, on a busy machine. Left alone, each call would take minutes.
 ENDLESS = {"tol": 0, "max_iter": 10**9, "throw": False}
@@ -75,10 +76,21 @@ def cluster():
 CASES = [centrality, eigenpairs, fixed_point, propagation, fit, louvain, cluster]
 
 
+class Finaliser:
+    def __del__(self):
+        raise KeyboardInterrupt
+
+
+def land_in_a_finaliser(*_):
+    """The worst place for the signal, since Python drops exceptions there."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    Finaliser()
+
+
 def child():
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits "ignore"
     for case in CASES:
         call = case()
+        signal.signal(signal.SIGINT, land_in_a_finaliser)
         try:
             print(case.__name__, flush=True)
             call()
@@ -110,6 +122,19 @@ def test_ctrl_c_stops_each_long_call():
                 assert lines.get(timeout=PATIENCE) == "interrupted", case.__name__
         finally:
             process.kill()
+
+
+def test_other_dropped_errors_reach_the_users_hook(monkeypatch):
+    class Faulty:
+        def __del__(self):
+            raise OSError("mine")
+
+    seen = []
+    monkeypatch.setattr(sys, "unraisablehook", hook := lambda each: seen.append(each.exc_type))
+    with interruptible():
+        Faulty()
+    assert seen == [OSError]
+    assert sys.unraisablehook is hook
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hyperjax._interrupts import interruptible
 from hyperjax._seeds import generator
 from hyperjax.clustering._agreement import adjusted_rand_index
 from hyperjax.clustering._candidates import by_name, evened, families, first_beliefs, price, trusted
@@ -35,6 +36,7 @@ class Trial(NamedTuple):
     network: Hypergraph  # of the edges that were trusted
 
 
+@interruptible()
 def cluster(
     h: Hypergraph,
     num_groups: int | None = None,

@@ -10,6 +10,7 @@ import numpy as np
 from jaxtyping import ArrayLike
 
 from hyperjax._arrays import default_float, on_host, placed, scalar
+from hyperjax._interrupts import interruptible
 from hyperjax.blockmodel import Blockmodel
 from hyperjax.blockmodel._free import FreeModel
 from hyperjax.clustering._expectation import STEPS, Expectation
@@ -28,6 +29,7 @@ _OPENING = 3  # closed-form steps on a given start, before its first sweep
 _opened = jax.jit(Expectation.opened)
 
 
+@interruptible()
 def learn(
     h: Hypergraph,
     model: Blockmodel,

@@ -7,6 +7,7 @@ import numpy as np
 
 from hyperjax._arrays import positive
 from hyperjax._html import Summary
+from hyperjax._interrupts import interruptible
 from hyperjax._seeds import generator
 from hyperjax.clustering._louvain_search import Search
 from hyperjax.clustering._modularity import objective
@@ -41,6 +42,7 @@ class LouvainClustering(Clustering):
         return Summary(title, [group_sizes(self.node_names, self.labels, range(count))], lines)
 
 
+@interruptible()
 def louvain(
     h: Hypergraph, *, beta: Any = None, gamma: Any = None, seed: Any = 0
 ) -> LouvainClustering:
@@ -66,6 +68,7 @@ def louvain(
     return _result(h, edges, labels, float(objective(h, labels, beta, gamma)), beta, gamma)
 
 
+@interruptible()
 def clique_louvain(h: Hypergraph, *, resolution: Any = 1.0, seed: Any = 0) -> LouvainClustering:
     """Maximise Newman's modularity of the clique projection (Blondel and others, 2008).
 

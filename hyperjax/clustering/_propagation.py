@@ -6,6 +6,7 @@ from typing import Any
 from jaxtyping import ArrayLike
 
 from hyperjax._arrays import default_float
+from hyperjax._interrupts import interruptible
 from hyperjax.blockmodel import Blockmodel
 from hyperjax.clustering._marginals import Marginals
 from hyperjax.clustering._setup import start_for, sweep_for
@@ -18,6 +19,7 @@ from hyperjax.solvers._status import Status
 MAX_SWEEPS = 5000
 
 
+@interruptible()
 def belief_propagation(
     h: Hypergraph,
     model: Blockmodel,

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from hyperjax._interrupts import interruptible
 from hyperjax._seeds import generator
 from hyperjax.clustering import _couplings
 from hyperjax.clustering._core import Core
@@ -56,6 +57,7 @@ def bethe_hessian(h: Hypergraph, num_groups: int | None = None, *, seed: Any = 0
     return _cluster(h, count, of_hessian, seed, learn=True)
 
 
+@interruptible()
 def _cluster(
     h: Hypergraph, num_groups: int | None, find: Finder, seed: Any, learn: bool
 ) -> Clustering:

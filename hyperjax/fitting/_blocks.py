@@ -10,6 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array
 
+from hyperjax._interrupts import interruptible
 from hyperjax._seeds import generator
 from hyperjax.blockmodel import Blockmodel
 from hyperjax.blockmodel._free import FreeModel
@@ -26,6 +27,7 @@ _SPREAD = 3.0  # of the prior, around the start
 _SWEEPS = 1000  # a trial that is too strong for the data never settles, and is taken back
 
 
+@interruptible()
 def fit_blocks(
     h: Hypergraph,
     known: Mapping[Any, int] | None = None,

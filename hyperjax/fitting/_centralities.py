@@ -10,6 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike
 
+from hyperjax._interrupts import interruptible
 from hyperjax.centrality import Centrality, Exponents, node_edge, node_layer
 from hyperjax.fitting._estimates import Estimates, Job, prior
 from hyperjax.fitting._losses import ranking_loss
@@ -138,6 +139,7 @@ def _as_loss(network: Hypergraph | Multiplex, target: Any) -> Loss:
     return target if isinstance(target, Loss) else ranking_loss(network, target)
 
 
+@interruptible()
 def _fit(
     solve: Callable[..., Centrality],
     network: Any,

@@ -8,6 +8,7 @@ import jax
 import numpy as np
 from jaxtyping import PyTree
 
+from hyperjax._interrupts import interruptible
 from hyperjax.fitting._parameters import held_at_bounds
 from hyperjax.solvers._fit_objective import Objective, Point
 
@@ -16,6 +17,7 @@ _FIRST_STEP, _LONGEST_STEP = 0.01, 0.1  # relative to a parameter, if that excee
 _SHARE_OF_ERROR, _PASSES = 0.1, 5
 
 
+@interruptible()
 def standard_errors(
     loss: Callable[..., Any],
     params: PyTree,

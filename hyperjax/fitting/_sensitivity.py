@@ -11,6 +11,7 @@ import numpy as np
 from jaxtyping import ArrayLike
 
 from hyperjax._arrays import default_float, require_host
+from hyperjax._interrupts import interruptible
 from hyperjax.centrality._result import Of
 from hyperjax.fitting._named import names_of
 from hyperjax.networks import Hypergraph, Multiplex
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 N = TypeVar("N", Hypergraph, Multiplex)
 
 
+@interruptible()
 def sensitivity(function: Callable[[N], ArrayLike], network: N, of: Of = "edges") -> "pd.DataFrame":
     """How much each edge, link or layer matters to `function(network)`, from one backward solve.
 

@@ -16,6 +16,7 @@ from typing import Any
 import jax
 import numpy as np
 
+from hyperjax._interrupts import interruptible
 from hyperjax.io._export import incidences_of, plain_weights, require_host
 from hyperjax.io._json_text import MAX_DEPTH
 from hyperjax.io._records import WEIGHT, brief
@@ -31,6 +32,7 @@ _PACKERS: dict[str, Any] = {
 }
 
 
+@interruptible()
 def write_hif(h: Hypergraph, path: str | os.PathLike[str]) -> None:
     """Write the Hypergraph Interchange Format, which `read_hypergraph`, XGI and HyperNetX read.
 

@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from hyperjax._interrupts import interruptible
 from hyperjax.io._cells import Cells
 from hyperjax.io._columns import Columns
 from hyperjax.io._direction import find_mirrors
@@ -22,6 +23,7 @@ from hyperjax.networks._names import Names
 _IN_FOLDERS = {"table": r".*\.edges", "mpx": r".*\.mpx"}
 
 
+@interruptible()
 def read_multiplex(
     path: Source,
     *,

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Literal, get_args
 
+from hyperjax._interrupts import interruptible
 from hyperjax.io._contents import Contents
 from hyperjax.io._edge_list import read_edge_list
 from hyperjax.io._header import find_heading, usual_heading
@@ -24,6 +25,7 @@ _JSON = r".*\.(json|hif)"
 _IN_FOLDERS = {"hyperedges": HYPEREDGES, "simplices": NVERTS, "json": _JSON}
 
 
+@interruptible()
 def read_hypergraph(
     path: Source,
     *,

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from hyperjax._interrupts import interruptible
 from hyperjax._seeds import generator
 from hyperjax.blockmodel._numbers import whole_number
 from hyperjax.clustering import Clustering, Marginals
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+@interruptible()
 def hypergraph(
     h: Hypergraph,
     result: Any = None,

@@ -9,6 +9,7 @@ import numpy as np
 from jax import lax
 
 from hyperjax._arrays import is_traced, scalar
+from hyperjax._interrupts import interruptible
 from hyperjax._progress import progress
 from hyperjax.solvers._programs import recent_jit
 from hyperjax.solvers._status import RUNNING
@@ -34,6 +35,7 @@ class Solver(Protocol):
     def result(self, state: Any) -> Any: ...
 
 
+@interruptible()
 def drive(solver: Solver) -> Any:
     """Step until the status changes, and return the solver's result.
 

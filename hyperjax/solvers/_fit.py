@@ -11,6 +11,7 @@ from jaxtyping import PyTree
 
 from hyperjax._arrays import require_host
 from hyperjax._html import ROWS, Summarised, Summary, Table, ending
+from hyperjax._interrupts import interruptible
 from hyperjax._progress import progress
 from hyperjax.solvers._fit_history import History
 from hyperjax.solvers._fit_lbfgs import LBFGS
@@ -77,6 +78,7 @@ class Fit(Summarised):
         )
 
 
+@interruptible()
 def fit(
     loss: Callable[..., Any],
     params: PyTree,
