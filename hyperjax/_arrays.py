@@ -1,20 +1,17 @@
 """Array helpers. Concrete values stay on the host, where a new shape compiles nothing."""
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache, partial, reduce
-from typing import Any, TypeVar
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from equinox.internal import unvmap_any
 from jax import Array, lax
 from jax.experimental import multihost_utils
 from jax.sharding import NamedSharding, PartitionSpec
 
 from hyperjax._window import window
-
-T = TypeVar("T")
 
 # For `.at[]` with indices that are known to be in range.
 UNCHECKED: dict[str, Any] = {"mode": "promise_in_bounds", "wrap_negative_indices": False}
@@ -165,74 +162,3 @@ def parameter(value: Any, name: str, wanted: str, allowed: Callable[[Any], Any])
 
 def positive(value: Any, name: str) -> Array:
     return parameter(value, name, "positive and finite", lambda known: known > 0)
-
-
-def matmul(a: Array, b: Array) -> Array:
-    """In full precision. By default a GPU or a TPU would keep only three digits."""
-    return jnp.matmul(a, b, precision="highest")
-
-
-def safe_log(values: Array) -> Array:
-    """The logarithm, with derivatives of 0 rather than NaN where it is −∞."""
-    zero = values == 0
-    return jnp.where(zero, -jnp.inf, jnp.log(jnp.where(zero, 1, values)))
-
-
-def safe_depth(dtype: Any) -> float:
-    """How far below 1, as a logarithm, a term can be and survive division by a sum of billions."""
-    return -float(np.log(jnp.finfo(dtype).tiny)) - 25
-
-
-def down(rows: Iterable[Array], combine: Callable[[Array, Array], Array] = lax.add) -> Array:
-    """Combine a few long rows. Written out, that is several times as fast as XLA's reduction."""
-    return reduce(combine, list(rows))
-
-
-def softmax_down(logits: Array) -> Array:
-    odds = jnp.exp(logits - lax.stop_gradient(down(logits, lax.max)))
-    return odds * (1 / down(odds))
-
-
-def only_if(condition: Array, compute: Callable[[], T], otherwise: T) -> T:
-    """`lax.cond`, except that `vmap` too skips the work, unless some of its batch needs it."""
-
-    def chosen() -> T:
-        return jax.tree.map(partial(jnp.where, condition), compute(), otherwise)
-
-    return lax.cond(unvmap_any(condition), chosen, lambda: otherwise)
-
-
-def when(condition: Array, update: Callable[[T], T], value: T) -> T:
-    """`update(value)` if the condition holds, and otherwise `value`. It has no derivatives.
-
-    It is a loop of at most one turn, which unlike `only_if` copies nothing that it passes through.
-    XLA moves out of the loop, and so always runs, any work that does not depend on `value`.
-    """
-    return lax.while_loop(lambda s: s[0], lambda s: (~s[0], update(s[1])), (condition, value))[1]
-
-
-def reduce_together(sums: Sequence[Array] = (), maxima: Sequence[Array] = ()) -> Sequence[Array]:
-    """The sum of each of `sums`, then the largest of each of `maxima`, in one pass.
-
-    On a CPU, every separate reduction first writes its operand to memory. The sums here are good to
-    a few digits only, the maxima ignore NaN, and neither has derivatives.
-    """
-    reducers = [lax.add] * len(sums) + [lambda a, b: lax.select(b > a, b, a)] * len(maxima)
-    vectors: Sequence[Array] = lax.stop_gradient([*sums, *maxima])
-    starts = [np.array(0 if k < len(sums) else -np.inf, v.dtype) for k, v in enumerate(vectors)]
-
-    def along_last(arrays: Sequence[Array]) -> Sequence[Array]:
-        def combine(old: Sequence[Array], new: Sequence[Array]) -> list[Array]:
-            return [reducer(a, b) for reducer, a, b in zip(reducers, old, new, strict=True)]
-
-        return lax.reduce(list(arrays), starts, combine, (arrays[0].ndim - 1,))
-
-    length = len(vectors[0])
-    if length > 2**14:  # by rows first: threads can share them, and float32 sums do not saturate
-        vectors = along_last(
-            [
-                lax.pad(v, start, [(0, -length % 128, 0)]).reshape(-1, 128)
-                for v, start in zip(vectors, starts, strict=True)
-            ]
-        )
-    return along_last(vectors)

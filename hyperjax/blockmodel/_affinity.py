@@ -12,6 +12,7 @@ from jax import lax
 from jaxtyping import Array, Float, Int
 
 from hyperjax._arrays import array_module
+from hyperjax._numerics import log
 from hyperjax.blockmodel._categorical import categorical_by_row, label_type
 from hyperjax.blockmodel._numbers import require, rounding, working
 
@@ -143,7 +144,7 @@ def floored_log(values: Array) -> Array:
     The slope stays, so that it still shows which members would make the edge possible.
     """
     floor = 8 * jnp.finfo(values.dtype).eps
-    return jnp.log(values + lax.stop_gradient(jnp.maximum(floor - values, 0)))
+    return log(values + lax.stop_gradient(jnp.maximum(floor - values, 0)))
 
 
 def product(factors: Float[Array, "size ..."]) -> Array:

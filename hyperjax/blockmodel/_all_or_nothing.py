@@ -8,7 +8,7 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Float
 
-from hyperjax._arrays import down
+from hyperjax._numerics import down, log
 from hyperjax.blockmodel._affinity import Affinity, Edges, floored_log, product
 from hyperjax.blockmodel._categorical import categorical, categorical_by_row
 from hyperjax.blockmodel._model import Blockmodel
@@ -112,7 +112,7 @@ class AllOrNothing(Affinity):
     def logarithms(self, edges: Edges, members: Array, q: Float[Array, " groups"]) -> Array:
         xp, inside, q, outside = self._terms(edges.sizes, q)
         shares, by_chance = inside * q, np.array(edges.sizes)[:, None] * xp.log(q)
-        logs = edges.total(jnp.log(members))
+        logs = edges.total(log(members))
         ratios = logs - edges.at_edges(by_chance)
         scale = lax.stop_gradient(jnp.maximum(ratios + edges.at_edges(xp.log(shares + 1e-20)), 0))
         scale = down(scale, lax.max)

@@ -8,7 +8,7 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Float
 
-from hyperjax._arrays import down, matmul
+from hyperjax._numerics import down, log, matmul
 from hyperjax.blockmodel._affinity import Affinity, Edges, product
 from hyperjax.blockmodel._categorical import categorical, categorical_by_row
 from hyperjax.blockmodel._model import Blockmodel
@@ -73,10 +73,10 @@ class Mixture(Affinity):
 
     def logarithms(self, edges: Edges, members: Array, q: Float[Array, " groups"]) -> Array:
         shares, profiles, q = self._terms(edges.sizes, q)
-        fits = edges.total(jnp.log(matmul(profiles / q, members)))
+        fits = edges.total(log(matmul(profiles / q, members)))
         fits += edges.at_edges(jnp.log(shares + 1e-30))
         best = lax.stop_gradient(down(fits, lax.max))
-        return best + jnp.log(down(jnp.exp(fits - best)))
+        return best + log(down(jnp.exp(fits - best)))
 
     def draw(self, rng: np.random.Generator, size: int, count: int, q: np.ndarray) -> np.ndarray:
         shares, profiles, _ = self._terms((size,), q)

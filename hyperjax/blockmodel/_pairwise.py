@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
-from hyperjax._arrays import down
+from hyperjax._numerics import down
 from hyperjax.blockmodel._affinity import Affinity, Edges, floored_log
 from hyperjax.blockmodel._categorical import categorical_by_row, label_type
 from hyperjax.blockmodel._model import Blockmodel

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
-from hyperjax._arrays import UNCHECKED, only_if, reduce_together
+from hyperjax._arrays import UNCHECKED
+from hyperjax._numerics import only_if, reduce_together
 from hyperjax.solvers._status import Status
 
 _LEAST_GROWTH = -100  # stands, in a mean, for an entry that falls to 0

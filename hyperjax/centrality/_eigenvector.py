@@ -9,7 +9,8 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike
 
-from hyperjax._arrays import default_float, is_traced, scalar, when
+from hyperjax._arrays import default_float, is_traced, scalar
+from hyperjax._numerics import when
 from hyperjax.centrality._contest import explain_tie
 from hyperjax.centrality._perron import Perron, Stage
 from hyperjax.centrality._result import Centrality, Notes

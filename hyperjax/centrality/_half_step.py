@@ -4,7 +4,7 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Bool, Float
 
-from hyperjax._arrays import safe_log
+from hyperjax._numerics import safe_log
 from hyperjax.centrality._logs import log_total, raised
 from hyperjax.centrality._maps import Exp, Inner, Log, Outer, Power
 from hyperjax.networks._kernels import incident_sum

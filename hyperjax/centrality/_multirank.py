@@ -8,7 +8,8 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Bool, Float
 
-from hyperjax._arrays import parameter, positive, safe_log
+from hyperjax._arrays import parameter, positive
+from hyperjax._numerics import log, safe_log
 from hyperjax.centrality._alternation import Alternation
 from hyperjax.centrality._logs import Logs, log_total, raised, top_at_zero
 from hyperjax.centrality._result import Centrality, Notes
@@ -92,7 +93,7 @@ class _MultiRank(Alternation):
         received, offset = self.log_sum((None, walking + raised(sent, -1), z), TARGETS)
         walked = self.damping * jnp.exp(received + (offset - sent_offset))
         jumped = (1 - jnp.sum(walked)) / jnp.sum(self.support, dtype=x.dtype)
-        return top_at_zero(jnp.log(walked + jumped), self.support)
+        return top_at_zero(log(walked + jumped), self.support)
 
     def to_layers(self, x: Logs) -> tuple[Logs, Array]:
         sums, _ = self.log_sum((raised(x, self.s * self.gamma), None, None), LAYERS)

@@ -11,6 +11,7 @@ from jax import lax
 from jaxtyping import Array, ArrayLike, Bool, Float
 
 from hyperjax._arrays import array_module, is_traced, positive
+from hyperjax._numerics import log
 from hyperjax.centrality._alternation import Alternation, Halves
 from hyperjax.centrality._logs import Logs, log_total, raised
 from hyperjax.centrality._result import Centrality, Notes
@@ -160,7 +161,7 @@ class _NodeLayer(Alternation):
 def _root(sums: Array, degree: Array) -> Array:
     top = jnp.max(sums)
     return lax.cond(
-        degree == 2, lambda: jnp.sqrt(sums / top), lambda: jnp.exp(jnp.log(sums / top) / degree)
+        degree == 2, lambda: jnp.sqrt(sums / top), lambda: jnp.exp(log(sums / top) / degree)
     )
 
 

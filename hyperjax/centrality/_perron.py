@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Bool, Int
 
-from hyperjax._arrays import reduce_together, safe_log
+from hyperjax._numerics import reduce_together, safe_log
 from hyperjax.centrality._contest import Contest, judge, resolution
 from hyperjax.centrality._logs import top_at_zero
 from hyperjax.centrality._result import Notes, Scores

@@ -14,7 +14,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool
 
-from hyperjax._arrays import only_if, reduce_together, safe_log, when
+from hyperjax._numerics import log, only_if, reduce_together, safe_log, when
 from hyperjax.centrality._contest import Contest, judge, resolution
 from hyperjax.centrality._equations import Equations, Sweep
 from hyperjax.centrality._half_step import scale_degree
@@ -85,7 +85,7 @@ class Route(Equations):
             x, sweep = last
             sums = incident_sum(self._weighted_y(x), h.edges, h.nodes)
             top, g = jnp.max(sums), maps.exponents[1]
-            return g * jnp.log(sums / top), sweep._replace(x_offset=g * jnp.log(top))
+            return g * log(sums / top), sweep._replace(x_offset=g * jnp.log(top))
 
         if maps.all_powers or maps.uniform:
             direct = self._may_shortcut(x) & ~opening.active
@@ -156,7 +156,7 @@ class Route(Equations):
         root = jnp.minimum(delta, 1)
 
         def measure() -> Array:
-            terms = jnp.log(h.node_weights.values / h.node_weights.extent[1]) + gamma * image
+            terms = log(h.node_weights.values / h.node_weights.extent[1]) + gamma * image
             shares = jnp.where(x > -jnp.inf, h.edge_counts * jnp.exp(root * terms), 0)
             moves = jnp.where(shares > 0, shares * abs(image - x), 0)
             moved, total = reduce_together(sums=[moves, shares])

@@ -9,7 +9,8 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Bool
 
-from hyperjax._arrays import concrete, default_float, is_traced, parameter, safe_depth, scalar
+from hyperjax._arrays import concrete, default_float, is_traced, parameter, scalar
+from hyperjax._numerics import safe_depth
 from hyperjax.centrality._contest import explain_tie
 from hyperjax.centrality._equations import Sweep
 from hyperjax.centrality._maps import Exp, Log, Maps, Power

@@ -11,7 +11,7 @@ from jax import lax
 from jax.flatten_util import ravel_pytree
 from jaxtyping import Array, Float
 
-from hyperjax._arrays import matmul, softmax_down
+from hyperjax._numerics import log, matmul, softmax_down
 from hyperjax.blockmodel import Affinity, AllOrNothing, Mixture, Pairwise
 from hyperjax.clustering._sweep import Beliefs, OnMessages, Sweep, lifted
 from hyperjax.networks import BySize
@@ -45,7 +45,7 @@ class Seen(NamedTuple):
 def _all_or_nothing(old: AllOrNothing, seen: Seen) -> AllOrNothing:
     edges, q, k = seen.sweep.edges, seen.sweep.q, np.array(seen.sizes)[:, None]
     odds = jnp.log(old.inside.stacked + 1e-30) - (k - 1) * jnp.log(q)
-    within = edges.total(jnp.log(seen.members)) + edges.at_edges(odds) - seen.logs
+    within = edges.total(log(seen.members)) + edges.at_edges(odds) - seen.logs
     shares = seen.mean(jnp.exp(jnp.minimum(within, 0)), seen.shares**k)
     return AllOrNothing(BySize(shares / seen.shares, seen.sizes))
 
@@ -54,7 +54,7 @@ def _mixture(old: Mixture, seen: Seen) -> Mixture:
     edges = seen.sweep.edges
     shares, profiles, q = old._terms(seen.sizes, seen.sweep.q)
     fits = matmul(profiles / q, seen.members)
-    types = softmax_down(edges.total(jnp.log(fits)) + edges.at_edges(jnp.log(shares + 1e-30)))
+    types = softmax_down(edges.total(log(fits)) + edges.at_edges(jnp.log(shares + 1e-30)))
     weights = edges.tables.edges.spread(types * seen.sweep.weights * (edges.kinds > 0))
     counts = matmul(weights / fits, seen.members.T) * profiles / q + seen.shares
     profiles = counts / counts.sum(1, keepdims=True)

@@ -11,7 +11,7 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Float
 
-from hyperjax._arrays import matmul, softmax_down
+from hyperjax._numerics import matmul, softmax_down
 
 Groups = Float[Array, " groups"]
 

@@ -121,7 +121,7 @@ def _spectral(h: Hypergraph, sweep: Sweep) -> np.ndarray | None:
         return None
     if np.ptp(q) < 0.02 and sweep.edges.sizes[-1] <= 10 and not (known > 0).any():
         return None
-    with jax.ensure_compile_time_eval():
+    with jax.core.eval_context():
         weights = concrete(h.edge_weights)
         plain = h.with_weights(
             np.ones(h.num_edges) if weights is None else weights, np.ones(h.num_nodes)

@@ -14,7 +14,8 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Float, Int
 
-from hyperjax._arrays import check_positions, down, resize, softmax_down
+from hyperjax._arrays import check_positions, resize
+from hyperjax._numerics import down, log, softmax_down
 from hyperjax.blockmodel import Affinity
 from hyperjax.clustering._edges import Alike, Present
 from hyperjax.clustering._field import Groups, settled
@@ -108,7 +109,7 @@ class Sweep:
         groups = np.arange(1, len(messages) + 1)[:, None]
         prior = jnp.where(self.known == groups, 0, -jnp.inf)
         prior = jnp.where(self.known > 0, prior, jnp.log(self.q)[:, None])
-        evidence = tables.nodes.total(tables.edges.spread(self.weights) * jnp.log(received))
+        evidence = tables.nodes.total(tables.edges.spread(self.weights) * log(received))
         return received, prior + evidence, jnp.where(real, logs, 0)
 
 

@@ -18,6 +18,7 @@ from jax.interpreters import ad, batching, mlir
 from jaxtyping import Array, Float, Shaped
 
 from hyperjax._arrays import UNCHECKED
+from hyperjax._numerics import down
 from hyperjax.networks._across import Over, combined
 from hyperjax.networks._mesh import Sharded
 from hyperjax.networks._tables import Side
@@ -93,8 +94,10 @@ def gather(values: Array, index: Array) -> Array:
 def _fold_rows(
     combine: Callable[[Array, Array], Array], initial: float, like: Array, table: Array
 ) -> Array:
-    """A loop over a table's rows. It runs slower than the rows written out, and compiles faster."""
+    """Over a table's rows. A few are written out, which runs faster. A loop compiles faster."""
     start = jnp.full((*like.shape[:-1], table.shape[1]), initial, like.dtype)
+    if len(table) <= 4:
+        return reduce(combine, list(table), start)
     return lax.scan(lambda total, row: (combine(total, row), None), start, table)[0]
 
 
@@ -124,8 +127,7 @@ def _sum(values: Array, shifts: Sequence[Array], source: Side, target: Side) -> 
     else:
         # Written out row by row, the sum is one loop, with no table of terms in between.
         sums, chunks = (
-            reduce(lax.add, [gather(values, row) for row in table])
-            for table in (target.head, target.chunks)
+            down([gather(values, row) for row in table]) for table in (target.head, target.chunks)
         )
     return add_chunks(sums, chunks, target)
 

@@ -11,7 +11,8 @@ from jax import lax
 from jax.custom_derivatives import SymbolicZero
 from jaxtyping import Array, Float
 
-from hyperjax._arrays import UNCHECKED, reduce_together, safe_depth, safe_log, whole
+from hyperjax._arrays import UNCHECKED, whole
+from hyperjax._numerics import log, reduce_together, safe_depth, safe_log
 from hyperjax.networks._across import Held, across
 from hyperjax.networks._kernels import add_chunks, gather
 from hyperjax.networks._link_sum import Tensor, Vectors, link_sum, square_sum, without
@@ -71,14 +72,14 @@ def _log_sum(
     def many_scales() -> tuple[Array, Array]:
         axis, weights = tensor.along(onto)
         side = axis.side
-        head, chunks = map(lax.add, map(jnp.log, weights), _at_links(tensor, logs, onto))
+        head, chunks = map(lax.add, map(log, weights), _at_links(tensor, logs, onto))
         peaks = head.max(1, initial=jnp.finfo(head.dtype).min)
         peaks = peaks.at[side.owner].max(chunks.max(1), **UNCHECKED)
         head, chunks = (
             jnp.exp(head - peaks[:, None]),
             jnp.exp(chunks - gather(peaks, side.owner)[:, None]),
         )
-        sums = jnp.log(add_chunks(head.sum(1), chunks.sum(1), side)) + peaks
+        sums = log(add_chunks(head.sum(1), chunks.sum(1), side)) + peaks
         return sums - jnp.max(sums), jnp.max(sums)
 
     return lax.cond(underflows, many_scales, one_scale)

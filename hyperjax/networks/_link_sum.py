@@ -13,6 +13,7 @@ from jax.interpreters import ad, batching, mlir
 from jaxtyping import Array, Float
 
 from hyperjax._arrays import resize
+from hyperjax._numerics import down
 from hyperjax.networks._across import Held, across, combined
 from hyperjax.networks._kernels import add_chunks, blank, gather
 from hyperjax.networks._links import (
@@ -113,7 +114,7 @@ def _sum(tensor: Tensor, vectors: Vectors, onto: int) -> Array:
 
     # Written out row by row, the sum is one loop, with no table of terms in between.
     sums, chunks = (
-        reduce(lax.add, [term(part, row) for row in range(table.shape[-1])])
+        down([term(part, row) for row in range(table.shape[-1])])
         for part, table in enumerate(weights)
     )
     return add_chunks(sums, chunks, axis.side)
@@ -149,7 +150,7 @@ def _jvp(leaves: Sequence[Array], tangents: Sequence[Any], tree: Any, onto: int)
         if not all(isinstance(each, ad.Zero) for each in tangents[start:stop]):
             moved = map(ad.instantiate_zeros, tangents[start:stop])
             terms.append(_sum_p.bind(*leaves[:start], *moved, *leaves[stop:], tree=tree, onto=onto))
-    return _sum_p.bind(*leaves, tree=tree, onto=onto), reduce(lax.add, terms)
+    return _sum_p.bind(*leaves, tree=tree, onto=onto), down(terms)
 
 
 def _transpose(cotangent: Any, *leaves: Any, tree: Any, onto: int) -> list[Array | None]:

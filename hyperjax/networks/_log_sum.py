@@ -11,7 +11,7 @@ from jax import lax
 from jax.custom_derivatives import SymbolicZero
 from jaxtyping import Array, Float
 
-from hyperjax._arrays import reduce_together, safe_log
+from hyperjax._numerics import log, reduce_together, safe_log
 from hyperjax.networks._kernels import LARGEST_EXPONENT, incident_max, incident_sum
 from hyperjax.networks._tables import Side
 from hyperjax.networks._weights import Weights
@@ -55,10 +55,10 @@ def _log_sum(
         return safe_log(sums / unit), unit
 
     def many_scales() -> tuple[Array, Array]:
-        shifts = logs + (jnp.log(weights) - jnp.log(largest))
+        shifts = logs + (log(weights) - jnp.log(largest))
         peaks = incident_max(shifts, source, target, float(jnp.finfo(logs.dtype).min))
         sums = incident_sum(jnp.ones_like(logs), source, target, (shifts, -peaks))
-        return jnp.log(sums) + peaks, jnp.ones_like(largest)
+        return log(sums) + peaks, jnp.ones_like(largest)
 
     return lax.cond(underflows, many_scales, one_scale)
 
@@ -90,7 +90,7 @@ def _jvp(primals: tuple[Any, ...], tangents: tuple[Any, ...]) -> tuple[Any, Any]
     ) + jnp.zeros_like(logs)
 
     def scaled(terms: Array) -> Array:
-        both = shifts + (jnp.log(sizes) - jnp.log(largest)), own_shifts
+        both = shifts + (log(sizes) - jnp.log(largest)), own_shifts
         return incident_sum(terms, source, target, both)
 
     totals = lax.cond(underflows, scaled, lambda terms: incident_sum(terms, source, target), terms)

@@ -10,7 +10,8 @@ from jax import lax
 from jaxtyping import Array, Bool, Int
 from scipy.sparse.csgraph import breadth_first_order, connected_components
 
-from hyperjax._arrays import UNCHECKED, is_traced, on_host, to_device, when
+from hyperjax._arrays import UNCHECKED, is_traced, on_host, to_device
+from hyperjax._numerics import when
 from hyperjax.networks._components import by_first_member
 from hyperjax.networks._kernels import gather
 

@@ -17,7 +17,7 @@ from hyperjax._arrays import to_device
 
 MAX_INCIDENCES = 500_000_000  # positions in the padded tables still fit in int32
 
-_SMALL = 12_032  # up to this many incidences padding costs little, so shapes are coarse
+_SMALL = 6016  # up to this many incidences padding costs little, so shapes are coarse
 # A scatter sums in sequence, which loses digits in float32. So a hub's chunks are summed in groups
 # of this many, or of the square root of their number, and then the groups are.
 _GROUP = 64
@@ -123,7 +123,7 @@ def _own_shape(lengths: np.ndarray, in_proportion: bool) -> Shape:
         # Nothing here depends on how the lengths are spread.
         return Shape(round_up(max(len(lengths), length // 16)), 3, 4, length // 4)
 
-    room = round_up(len(lengths))
+    room = round_up(len(lengths), coarse=32 * len(lengths) < count)
     if in_proportion:
         # Similar networks have nearly the same ratios, whatever their size. Rounding ratios, and
         # not counts, leaves fewer boundaries for them to straddle.
@@ -150,10 +150,10 @@ def make_sides(
     return rows, make_side(matrix, column_shape, blank=row_shape.capacity - 1)
 
 
-def round_up(count: int) -> int:
+def round_up(count: int, coarse: bool = True) -> int:
     """The steps double while padding is cheap, and are about a quarter once it costs time."""
     octave = 1 << max((count - 1).bit_length() - 1, 7)
-    steps = (23.5, 47) if count <= _SMALL else (19, 24, 30, 38)
+    steps = (23.5, 47) if coarse and count <= _SMALL else (19, 24, 30, 38)
     return next(length for step in steps if (length := int(octave * step / 16)) >= count)
 
 

@@ -11,7 +11,8 @@ import scipy.sparse as sp
 from jax import lax
 from jaxtyping import Array, Float, Int
 
-from hyperjax._arrays import down, is_traced
+from hyperjax._arrays import is_traced
+from hyperjax._numerics import down
 from hyperjax.networks import Hypergraph
 from hyperjax.networks._kernels import gather
 from hyperjax.networks._mesh import Devices

@@ -11,7 +11,7 @@ import scipy.sparse as sp
 from jax import lax
 from jaxtyping import Array, Float
 
-from hyperjax._arrays import only_if
+from hyperjax._numerics import only_if
 from hyperjax.networks import Hypergraph
 from hyperjax.networks._kernels import incident_excess, incident_sum
 from hyperjax.networks._reach import Reach

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Bool, Float
 
-from hyperjax._arrays import safe_log
+from hyperjax._numerics import safe_log
 from hyperjax.networks._copies import NOBODY, Copies, Grouping
 from hyperjax.networks._link_sum import link_sum
 from hyperjax.networks._links import TARGETS, node_capacity

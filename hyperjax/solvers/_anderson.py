@@ -1,6 +1,5 @@
 """Anderson acceleration: the mix of recent steps whose residual is smallest."""
 
-from functools import reduce
 from typing import NamedTuple
 
 import jax.numpy as jnp
@@ -9,7 +8,7 @@ from jax import lax
 from jax.scipy.linalg import cho_solve
 from jaxtyping import Array, Bool, Float, Int
 
-from hyperjax._arrays import reduce_together
+from hyperjax._numerics import down, reduce_together
 from hyperjax.solvers._problem import Vector
 
 
@@ -42,7 +41,7 @@ def extrapolate(
     new = np.arange(memory) == row
     gram = jnp.where(new, with_change[:, None], jnp.where(new[:, None], with_change, history.gram))
     mix = _solve(gram, with_residual, used=jnp.arange(memory) <= history.length)
-    shift = -reduce(lax.add, [mix[k] * images[k] for k in range(memory)])
+    shift = -down([mix[k] * images[k] for k in range(memory)])
     return History(images, residuals, gram, history.length + 1), shift
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Bool, Float, Int, UInt32
 
-from hyperjax._arrays import matmul, when
+from hyperjax._numerics import matmul, when
 from hyperjax.solvers._operator import Padded
 
 

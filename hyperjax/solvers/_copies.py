@@ -13,7 +13,7 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Inexact, Int
 
-from hyperjax._arrays import matmul
+from hyperjax._numerics import matmul
 from hyperjax.solvers._arnoldi import Decomposition
 from hyperjax.solvers._ritz import SAME
 from hyperjax.solvers._wanted import Wanted

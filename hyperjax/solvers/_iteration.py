@@ -17,7 +17,7 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array
 
-from hyperjax._arrays import reduce_together
+from hyperjax._numerics import reduce_together
 from hyperjax.solvers._anderson import History, empty_history, extrapolate
 from hyperjax.solvers._estimate import Estimate, first_estimate, update_estimate
 from hyperjax.solvers._problem import Problem, Progress, Vector

@@ -15,7 +15,7 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Bool, Int, UInt32
 
-from hyperjax._arrays import when
+from hyperjax._numerics import when
 from hyperjax.solvers._arnoldi import Decomposition
 from hyperjax.solvers._copies import Search
 from hyperjax.solvers._iteration import Report

@@ -12,7 +12,8 @@ import scipy.sparse as sp
 from jax.tree_util import Partial
 from jaxtyping import Array
 
-from hyperjax._arrays import UNCHECKED, array_module, concrete, default_float, matmul, placed
+from hyperjax._arrays import UNCHECKED, array_module, concrete, default_float, placed
+from hyperjax._numerics import matmul
 from hyperjax.solvers._operator import Layout, Operator
 from hyperjax.solvers._staging import Staged, stage
 

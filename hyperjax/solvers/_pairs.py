@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Float, Inexact
 
-from hyperjax._arrays import matmul, only_if
+from hyperjax._numerics import matmul, only_if
 from hyperjax.solvers._arnoldi import Decomposition, orthogonalise
 from hyperjax.solvers._operator import Padded
 

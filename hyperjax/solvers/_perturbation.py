@@ -16,7 +16,7 @@ from jax import lax
 from jax.scipy.sparse.linalg import cg, gmres
 from jaxtyping import Array
 
-from hyperjax._arrays import matmul
+from hyperjax._numerics import matmul
 from hyperjax.solvers._implicit import moving_leaves, with_leaves
 from hyperjax.solvers._krylov import KrylovSchur
 from hyperjax.solvers._operator import on_rows

@@ -7,7 +7,7 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Float, Inexact
 
-from hyperjax._arrays import matmul
+from hyperjax._numerics import matmul
 from hyperjax.solvers._arnoldi import Decomposition
 from hyperjax.solvers._schur import ordered_schur
 from hyperjax.solvers._wanted import Wanted

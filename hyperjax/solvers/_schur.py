@@ -10,7 +10,7 @@ from jax.extend.core import Primitive
 from jax.interpreters import batching, mlir
 from jaxtyping import Array, Complex, Float
 
-from hyperjax._arrays import matmul
+from hyperjax._numerics import matmul
 
 Square = Complex[Array, "m m"]
 

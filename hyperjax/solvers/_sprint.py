@@ -5,13 +5,12 @@ the residual, acceleration saves less than that costs, so a problem may take a c
 """
 
 from collections.abc import Callable
-from functools import reduce
 
 import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array
 
-from hyperjax._arrays import reduce_together
+from hyperjax._numerics import down, reduce_together
 from hyperjax.solvers._estimate import LEAST_GAIN
 
 Parts = tuple[Array, ...]
@@ -27,7 +26,7 @@ def sprint(
     def advance(state: tuple[Parts, Array, Array, Array]) -> tuple[Parts, Array, Array, Array]:
         old, steps, last, _ = state
         new = step(*old)
-        residual = reduce(lax.add, map(relative_step, old, new))
+        residual = down(map(relative_step, old, new))
         rate = residual / last
         quick = (rate < _SLOWEST_RATE) | (steps < 2)
         unfinished = LEAST_GAIN * jnp.where(steps == 0, 1, rate) * residual > tol
