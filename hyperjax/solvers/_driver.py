@@ -15,6 +15,7 @@ from hyperjax.solvers._programs import recent_jit
 from hyperjax.solvers._status import RUNNING
 
 _FIRST_CHUNK_WORK = 2_000_000_000  # array entries times steps: a second or two on a laptop
+_AMPLE = 2000  # steps, which few solves exceed
 _CHUNK_SECONDS = 0.5
 _UNLIMITED = 2**31 - 1
 
@@ -43,9 +44,13 @@ def drive(solver: Solver) -> Any:
     """
     if is_traced(solver):
         return _run(solver, None, scalar(_UNLIMITED, np.int32))[1]
-    work = solver.hidden_work + sum([getattr(leaf, "size", 1) for leaf in jax.tree.leaves(solver)])
+    leaves = jax.tree.leaves(solver)
+    work = solver.hidden_work + sum([getattr(leaf, "size", 1) for leaf in leaves])
     chunk = min(max(_FIRST_CHUNK_WORK // work, 3), 10_000)
-    state, result = _run(solver, None, scalar(chunk, np.int32))
+    # A loop that starts itself saves a call, and lets XLA shard its state. But it needs a second
+    # program if it must go on.
+    state = None if chunk >= _AMPLE or any(map(_is_spread, leaves)) else _start(solver)
+    state, result = _run(solver, state, scalar(chunk, np.int32))
     if is_traced(state.status):  # a surrounding jit traces calls on concrete values too
         return _run(solver, None, scalar(_UNLIMITED, np.int32))[1]
     if int(state.status) != RUNNING:
@@ -60,6 +65,15 @@ def drive(solver: Solver) -> Any:
             if state.steps.is_fully_addressable:  # processes must take the same steps together
                 chunk = max(3, int(chunk * min(_CHUNK_SECONDS / (time.perf_counter() - began), 4)))
     return result
+
+
+def _is_spread(leaf: Any) -> bool:
+    return isinstance(leaf, jax.Array) and len(leaf.sharding.device_set) > 1
+
+
+@recent_jit
+def _start(solver: Solver) -> Any:
+    return solver.prepared().start()
 
 
 @partial(recent_jit, donate_argnums=1)
