@@ -35,7 +35,12 @@ class Decomposition(NamedTuple):
         return jnp.arange(len(self.basis) - 1) >= self.filled
 
     def grown(
-        self, matrix: Padded, power: Array | int, length: Array | int, seed: UInt32[Array, "2"]
+        self,
+        matrix: Padded,
+        power: Array | int,
+        length: Array | int,
+        seed: UInt32[Array, "2"],
+        symmetric: bool,
     ) -> "Decomposition":
         """To this length, or to the whole space. Its A is that power of the matrix."""
         index = jnp.arange(len(self.basis), dtype=np.int32)
@@ -52,7 +57,11 @@ class Decomposition(NamedTuple):
                 ),
             )
             row = old.filled + ~old.fresh
+            known: Any = 0
+            if symmetric:
+                vector, known = _less_the_latest(vector, old.basis, row)
             vector, column, rest = orthogonalise(vector, old.basis, index < row)
+            column += known
             ends = (rest <= 4 * eps * jnp.max(abs(column))) | (row >= matrix.size)
             column = jnp.where(index == row, rest * ~ends, column)
             return Decomposition(
@@ -99,6 +108,18 @@ def orthogonalise(vector: Array, basis: Array, active: Array) -> tuple[Array, Ar
         (vector * (1 / scale), zeros, zeros[0], True, 0),
     )
     return vector * (1 / length), scale * total, scale * length
+
+
+def _less_the_latest(vector: Array, basis: Array, count: Array) -> tuple[Array, Array]:
+    """Without its parts along the last two of the first `count` rows; and those parts.
+
+    A symmetric matrix leaves little along the others, so that one pass over them is then enough.
+    """
+    first = jnp.maximum(count - 2, 0)
+    rows = lax.dynamic_slice_in_dim(basis, first, 2)
+    parts = jnp.where(first + np.arange(2) < count, matmul(rows, vector), 0)
+    column = lax.dynamic_update_slice_in_dim(jnp.zeros(len(basis), parts.dtype), parts, first, 0)
+    return vector - parts[0] * rows[0] - parts[1] * rows[1], column
 
 
 def _random(matrix: Padded, seed: Array, draw: Array, dtype: np.dtype) -> Array:

@@ -12,7 +12,7 @@ from hyperjax._arrays import concrete, default_float, is_traced, parameter, plac
 from hyperjax._html import ROWS, Summarised, Summary, Table
 from hyperjax._seeds import seed_words
 from hyperjax.solvers._iteration import Report
-from hyperjax.solvers._krylov import LONG, KrylovSchur
+from hyperjax.solvers._krylov import KrylovSchur
 from hyperjax.solvers._matrices import as_operator
 from hyperjax.solvers._operator import Operator, Padded
 from hyperjax.solvers._pairs import Checks
@@ -23,6 +23,7 @@ from hyperjax.solvers._status import Outcome, Status
 from hyperjax.solvers._wanted import Wanted
 
 _MAX_ITER = 100_000
+_LONG = 50_000  # on shorter vectors, orthogonalising costs too little to save
 _WHOLE = 64  # up to this size the basis spans the whole space, and so can miss nothing
 
 
@@ -179,8 +180,7 @@ def _solve(
 
 def _power(matrix: Padded, basis: int) -> int:
     """It pays only if orthogonalising reads about as much memory as a product does."""
-    tables = sum(leaf.size for leaf in jax.tree.leaves(matrix))
-    if matrix.capacity <= LONG or 3 * basis * matrix.capacity < tables:
+    if matrix.capacity <= _LONG or 3 * basis * matrix.capacity < matrix.work:
         return 1
     return 7 if default_float() == np.float64 else 3  # each step of it costs digits
 

@@ -27,7 +27,7 @@ from hyperjax.solvers._wanted import Wanted
 
 # With slots to spare, wait until an eigenvalue 1/16 outside the bulk would have outgrown it.
 _PATIENCE = 16
-LONG = 50_000  # on vectors longer than this, the small eigenproblem costs next to nothing
+_JUDGING = 200  # array entries that are worth the small eigenproblem, over its size cubed
 
 
 class State(NamedTuple):
@@ -86,7 +86,9 @@ class KrylovSchur:
         state = when(state.lock | (state.krylov.filled == self.length), self._restart, state)
         begun = state.krylov.filled
         length = jnp.minimum(begun + self._stride, self.length)
-        krylov = state.krylov.grown(self.matrix, state.power, length, self.seed)
+        krylov = state.krylov.grown(
+            self.matrix, state.power, length, self.seed, self.wanted.symmetric
+        )
         state = self._judge(
             state._replace(krylov=krylov, search=state.search.extended(krylov, begun))
         )
@@ -108,7 +110,8 @@ class KrylovSchur:
     @property
     def _stride(self) -> int:
         """How many new vectors it takes to be worth judging them."""
-        return 1 + self.length // 8 if self.matrix.capacity > LONG else self.length
+        work = self.matrix.work + self.hidden_work
+        return min(max(_JUDGING * self.length**3 // work, 1 + self.length // 8), self.length)
 
     def _restart(self, state: State) -> State:
         rows, index = np.arange(self._most + 1)[:, None], np.arange(self.length + 1)

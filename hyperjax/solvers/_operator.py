@@ -73,6 +73,11 @@ class Padded:
         return self.room[0] * self.room[1]
 
     @property
+    def work(self) -> int:
+        """About how many array entries a product reads."""
+        return sum(leaf.size for leaf in jax.tree.leaves(self))
+
+    @property
     def size(self) -> Int[Array, ""]:
         return self.columns.sum(dtype=np.int32) if self.columns.ndim else self.rows * self.columns
 
