@@ -13,6 +13,7 @@ from hyperjax.clustering._groups import Groups
 from hyperjax.clustering._learning import learn
 from hyperjax.clustering._louvain import louvain
 from hyperjax.clustering._marginals import Marginals
+from hyperjax.clustering._modularity_estimate import Joining
 from hyperjax.clustering._propagation import belief_propagation
 from hyperjax.clustering._result import Clustering, checked_count, require_clusterable
 from hyperjax.clustering._spectral import bethe_hessian
@@ -91,8 +92,14 @@ def best_trial(
     simple = trusted(h, spectral.labels if spectral.detected else None)
     if simple is None or count == 1:
         return None
-    starts = _starts(simple, spectral, count, _plenty(codes) or not spectral.detected, rng)
-    trials = [trial for start in starts for trial in _trials(simple, start, codes, count)]
+    trials = [*_trials(simple, spectral, codes, count)] if spectral.detected else []
+    if count and (_plenty(codes) or not spectral.detected):
+        trials += _trials(simple, None, codes, count)
+    if count is None or not spectral.detected:
+        found = louvain(simple, seed=rng.integers(2**31))
+        most = max(count or 0, spectral.num_groups, _MOST_GROUPS // 2)
+        if 1 < found.num_groups <= most and _promises_more(simple, found, trials):
+            trials += _trials(simple, found, codes, count)
     # Known labels are to be filled in even if the edges alone would prove nothing.
     trials = [trial for trial in trials if trial.proven] or (trials if codes.max() > 0 else [])
     return _choice(trials) if trials else None
@@ -124,24 +131,24 @@ def _encoded(h: Hypergraph, known: Any, count: int | None) -> tuple[Names, np.nd
     return names, codes
 
 
-def _starts(
-    h: Hypergraph, spectral: Clustering, count: int | None, bare: bool, rng: np.random.Generator
-) -> Iterator[Clustering | None]:
-    """None is the known labels alone, which it tries if `bare`."""
-    if spectral.detected:
-        yield spectral
-    if count and bare:
-        yield None
-    if count is None or not spectral.detected:
-        found = louvain(h, seed=rng.integers(2**31))
-        # On sparse data Louvain splits noise into many groups, which are not worth a trial.
-        if 1 < found.num_groups <= max(count or 0, spectral.num_groups, _MOST_GROUPS // 2):
-            yield found
+def _promises_more(h: Hypergraph, found: Clustering, trials: list[Trial]) -> bool:
+    """Whether, even by Louvain's own measure, its labels beat those of every proven trial.
+
+    It often adds a few tiny groups to the same ones, and a trial's cost grows with the groups.
+    """
+    edges = Joining.of(h)
+
+    def worth(labels: np.ndarray) -> float:
+        return edges.estimate(labels)[2] - price(h, len(edges.sizes) * len(np.unique(labels)))
+
+    rivals = [worth(np.asarray(trial.marginals.labels)) for trial in trials if trial.proven]
+    return worth(found.labels) > max(rivals, default=-np.inf)
 
 
 def _trials(
     h: Hypergraph, start: Clustering | None, codes: np.ndarray, count: int | None
 ) -> Iterator[Trial]:
+    """A start of None is the known labels alone."""
     if start is None and not (codes >= 0).any():
         return
     groups = count or (start.num_groups if start else 0)

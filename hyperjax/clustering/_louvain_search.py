@@ -81,10 +81,7 @@ class Search:
             return Fit(
                 labels, beta, gamma, -float(objective(self.h, labels, beta, gamma)), self.fixed
             )
-        new_beta, new_gamma, gain = self.edges.estimate(labels)
-        # More groups always fit better, so the labels' own log-probability counts too.
-        counts = np.unique(labels[self.edges.shares > 0], return_counts=True)[1]
-        score = gain + float(counts @ np.log(counts / counts.sum()))
+        new_beta, new_gamma, score = self.edges.estimate(labels)
         return Fit(labels, beta, gamma, score, (new_beta, new_gamma))
 
     def _level(self, beta: Any, gamma: Any) -> Level:

@@ -63,7 +63,10 @@ class Joining(NamedTuple):
         return np.bincount(self.lengths, values)[self.sizes]
 
     def estimate(self, codes: np.ndarray) -> tuple[BySize, Penalty, float]:
-        """β, γ, and how much they raise the log-likelihood, in units of the edge a."""
+        """β, γ, and how much they raise the log-likelihood, in units of the edge a.
+
+        More groups always fit better, so that counts the labels' own log-probability too.
+        """
         inside, totals = uncut(self.matrix, codes), self.by_size(self.weights)
         observed = np.array([self.by_size(self.weights * each) for each in (inside, ~inside)])
         shares = np.bincount(codes, self.shares)
@@ -73,6 +76,8 @@ class Joining(NamedTuple):
         prior = np.maximum(unit, 1e-9 * totals)  # δ_k must fit float32, however heavy the edges
         ratios = (observed + prior) / (expected + prior)
         gain = np.sum(observed * np.log(ratios) - expected * (ratios - 1)) / unit
+        counts = np.unique(codes[self.shares > 0], return_counts=True)[1]
+        gain += counts @ np.log(counts / counts.sum())
         beta, deltas = np.log(ratios[0] / ratios[1]), totals * (ratios[0] - ratios[1])
         sizes = tuple(self.sizes.tolist())
         return BySize(stored(beta), sizes), Penalty(BySize(stored(deltas), sizes)), float(gain)

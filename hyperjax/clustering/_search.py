@@ -13,6 +13,7 @@ from hyperjax.clustering._outliers import Finder, Outliers, spreads
 from hyperjax.clustering._signals import Signals
 
 _MOST_ROUNDS = 5
+_MOST_RETURNS = 2  # of starts that lead back to what is known
 _CHANCE, _WIDEST_MARGIN = 1.9, 0.4  # a few in a hundred random hypergraphs exceed these
 _MOST_GROUPS = 64  # that it will count
 _MOST_KNOTS = 32  # that it will look past
@@ -60,14 +61,19 @@ class Search:
         return np.minimum(_CHANCE * nodes ** (-1 / 3), _WIDEST_MARGIN)
 
     def _try(self, starts: Sequence[np.ndarray]) -> Signals:
-        """One after another, until there are signals enough, or too many knots to see past."""
-        total = Signals.none(self.core)
+        """One after another, until there are signals enough, or too many knots to see past.
+
+        On real data most starts seem to show something new, and then refine to the same signals.
+        """
+        total, returns = Signals.none(self.core), 0
         for couplings in starts:
-            signals = self._signals(couplings)
-            if total.joined(signals).width > total.width:
+            signals, before = self._signals(couplings), total.width
+            if total.joined(signals).width > before:
                 signals = self._refined(signals, couplings) if self.learn else signals
-                total = total.joined(self._beyond_chance(signals))
-            if total.width >= self._wanted or self.found[couplings.tobytes()].more:
+                total = total.joined(clear := self._beyond_chance(signals))
+                returns += clear.width > 0 and total.width == before
+            crowded = self.found[couplings.tobytes()].more
+            if total.width >= self._wanted or crowded or returns == _MOST_RETURNS:
                 break
         return total.take(slice(self._most))
 
