@@ -8,6 +8,8 @@ from hypothesis import settings
 
 # Nearly all of the suite's time is compilation, and its inputs are too small to repay optimising.
 os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=0")
+# Or the first worker would take most of a GPU's memory.
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
 # XLA's threads spin while they wait for each other, so workers that share cores waste most of them.
 if (worker := os.environ.get("PYTEST_XDIST_WORKER")) and hasattr(os, "sched_setaffinity"):
@@ -16,6 +18,11 @@ if (worker := os.environ.get("PYTEST_XDIST_WORKER")) and hasattr(os, "sched_seta
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and jax.default_backend() != "gpu":
+        pytest.skip("JAX has no GPU")
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from jaxtyping import Array, Int
 from hyperjax._arrays import pad, to_device
 from hyperjax.networks._across import Held, Over, combined
 from hyperjax.networks._copies import NOBODY
-from hyperjax.networks._kernels import gather
+from hyperjax.networks._few import of_kinds
 from hyperjax.networks._mesh import Sharded
 from hyperjax.nonbacktracking._full import Full
 from hyperjax.nonbacktracking._kinds import Kinds
@@ -101,5 +101,5 @@ def _look_up(values: Array, kinds: Array) -> Array:
     """Kind 0 gets the first size's value, which is at least in range."""
     columns = jnp.moveaxis(jnp.concatenate([values[:1], values]), 0, -1)
     if columns.ndim == 2 and len(columns) <= 3:
-        return jnp.stack([gather(row, kinds) for row in columns])
-    return gather(columns, kinds)
+        return jnp.stack([of_kinds(row, kinds) for row in columns])
+    return of_kinds(columns, kinds)

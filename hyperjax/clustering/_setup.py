@@ -26,6 +26,7 @@ from hyperjax.clustering._marginals import Marginals
 from hyperjax.clustering._spectral import bethe_hessian
 from hyperjax.clustering._sweep import Beliefs, Sweep
 from hyperjax.networks import Hypergraph
+from hyperjax.networks._few import total_by_kind
 from hyperjax.nonbacktracking._kinds import Kinds
 
 
@@ -41,7 +42,7 @@ def sweep_for(h: Hypergraph, model: Blockmodel, known: Mapping[Any, int] | None)
     capacity, weights = edges.tables.nodes.groups.capacity, h._valid_edge_weights()
     check_positions(model.num_groups * max(len(edges.tables.kinds), capacity), "messages")
     if is_traced(weights):
-        totals: Any = jax.ops.segment_sum(weights, kinds.of_edge, len(kinds.sizes))
+        totals: Any = total_by_kind(weights, kinds.of_edge + 1, len(kinds.sizes) + 1)[1:]
     else:
         totals = np.bincount(kinds.of_edge + 1, weights)[1:].astype(weights.dtype)
 

@@ -1,14 +1,15 @@
 """Items that each belong to one group, as incidences do to a node, or to an edge."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import jax
 import numpy as np
-import scipy.sparse as sp
 from jaxtyping import Array, Float
 
 from hyperjax.networks._across import Over, combined
 from hyperjax.networks._kernels import gather, incident_sum
+from hyperjax.networks._links import grouped
 from hyperjax.networks._mesh import Devices, Sharded
 from hyperjax.networks._tables import Shape, Side, make_side, shape_for
 
@@ -22,8 +23,7 @@ class Grouping(NamedTuple):
         cls, owners: np.ndarray, num_groups: int, capacity: int, shape: Shape | None = None
     ) -> "Grouping":
         """Vectors over the items have this `capacity`: a multiple of 128, with room for blanks."""
-        entries = np.ones(len(owners), bool), owners, np.arange(len(owners) + 1, dtype=np.int32)
-        by_item = sp.csc_array(entries, shape=(num_groups, len(owners)))
+        by_item = grouped(owners, num_groups)
         by_group = by_item.tocsr()
         shape = shape or shape_for(np.diff(by_group.indptr))
         items = make_side(by_item, Shape(capacity - 2, 1, 1, 0), blank=shape.capacity - 1)
@@ -54,4 +54,18 @@ class Grouping(NamedTuple):
         """Each item's group's value. The padding of `totals` must be 0."""
         if isinstance(self.items, Sharded):
             return combined(self.items, Grouping.spread, self, Over(totals, self.groups))
-        return gather(totals, self.items.head[0])
+        return _spread(totals, self)
+
+
+@jax.custom_jvp
+def _spread(totals: Array, grouping: Grouping) -> Array:
+    return gather(totals, grouping.items.head[0])
+
+
+@_spread.defjvp
+def _spread_jvp(
+    primals: tuple[Array, Grouping], tangents: tuple[Array, Any]
+) -> tuple[Array, Array]:
+    """The kernel's transpose sums a hub in two levels, where a gather's would add term by term."""
+    items, groups = primals[1]
+    return _spread(*primals), incident_sum(tangents[0], groups, items)

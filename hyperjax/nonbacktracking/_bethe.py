@@ -21,6 +21,7 @@ from hyperjax._arrays import (
     parameter,
 )
 from hyperjax.networks import BySize, Hypergraph
+from hyperjax.networks._few import of_kinds
 from hyperjax.networks._kernels import incident_sum
 from hyperjax.networks._tables import Side
 from hyperjax.solvers._operator import Layout, Operator
@@ -107,7 +108,8 @@ def _look_up(t: BySize, sizes: Any) -> Any:
     xp = jnp if is_traced(t, sizes) else np
     keys = xp.asarray(t.sizes)
     positions = xp.minimum(xp.searchsorted(keys, sizes), len(t) - 1)
-    values = xp.where(keys[positions] == sizes, xp.asarray(t.stacked)[positions], np.nan)
+    values = of_kinds(t.stacked, positions) if is_traced(t) else xp.asarray(t.stacked)[positions]
+    values = xp.where(keys[positions] == sizes, values, np.nan)
     return xp.where(sizes > 1, values, 0)
 
 

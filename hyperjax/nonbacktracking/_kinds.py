@@ -14,7 +14,7 @@ from jaxtyping import Array, Float, Int
 from hyperjax._arrays import is_traced
 from hyperjax._numerics import down
 from hyperjax.networks import Hypergraph
-from hyperjax.networks._kernels import gather
+from hyperjax.networks._few import of_kinds
 from hyperjax.networks._mesh import Devices
 from hyperjax.networks._names import encode_integers
 from hyperjax.networks._processes import own_matrix, summed, united
@@ -118,7 +118,7 @@ def bulk_radius(branching: np.ndarray, blocks: np.ndarray) -> float:
 
 def couple(row: Float[Array, "groups kinds"], kinds: Int[Array, " n"], v: Array) -> Array:
     """One row of the product of each column of v with the C of its kind."""
-    return down(gather(entry, kinds) * part for entry, part in zip(row, v, strict=True))
+    return down(of_kinds(entry, kinds) * part for entry, part in zip(row, v, strict=True))
 
 
 def for_each_row(compute: Callable[[Array], tuple[Array, ...]], blocks: Array) -> Array:

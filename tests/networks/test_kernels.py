@@ -7,6 +7,8 @@ from scipy.special import logsumexp
 
 import hyperjax as hj
 from hyperjax._arrays import pad
+from hyperjax.networks._few import of_kinds, total_by_kind
+from hyperjax.networks._grouping import Grouping
 from hyperjax.networks._kernels import incident_sum
 from hyperjax.networks._log_sum import incident_log_sum
 from tests.helpers import path, random_edges, weighted_example
@@ -36,6 +38,20 @@ def test_few_adds_of_a_sum_share_an_address():
         chunks = np.bincount(side.owner).max()
         for destinations in side.slot, side.spare_owner:
             assert np.bincount(destinations).max() <= max(64, np.sqrt(chunks)) + 2
+
+
+def test_totals_by_kind_and_gradients_of_shared_values_lose_no_digits_in_float32(float32):
+    count = 2 * 10**6
+    kinds, terms = np.arange(count, dtype=np.int32) % 7 // 6, jnp.full(count, 0.1)
+    exact = 0.1 * np.bincount(kinds)  # a plain scatter is 1% out
+    np.testing.assert_allclose(total_by_kind(terms, kinds, 2), exact, rtol=1e-4)
+
+    grouping = Grouping.of(kinds, 2, count + 128)
+    values = jnp.zeros(grouping.groups.capacity).at[:2].set([3, 5])
+    for look_up in lambda v: of_kinds(v[:2], kinds), lambda v: grouping.spread(v)[:count]:
+        found, pull_back = jax.vjp(look_up, values)
+        np.testing.assert_array_equal(found, 3 + 2 * kinds)
+        np.testing.assert_allclose(pull_back(terms)[0][:2], exact, rtol=1e-4)
 
 
 @pytest.mark.parametrize("spread", [3, 3000])
