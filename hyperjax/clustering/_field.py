@@ -47,9 +47,9 @@ def settled(logits: Array, theta: Array, old: Groups, field: Groups, slope: Arra
         )
 
     # Once a move changes no logit by much, one more Newton step is as good as exact.
-    start: Any = (fixed[3], *newton(*fixed, fixed[3]), 0)
+    start: Any = (fixed[3], jnp.zeros_like(field), jnp.full_like(scale, jnp.inf), 0)
     h, *_ = lax.while_loop(
-        lambda state: (scale * jnp.max(abs(state[1])) > 0.1) & (state[3] < 60),
+        lambda state: (state[3] == 0) | (scale * jnp.max(abs(state[1])) > 0.1) & (state[3] <= 60),
         attempt,
         start,
     )

@@ -6,7 +6,7 @@ import hyperjax as hj
 from benchmarks import datasets
 from benchmarks.spectra import DEGREES, planted_model
 from hyperjax.blockmodel import pairwise
-from hyperjax.clustering import adjusted_rand_index, belief_propagation
+from hyperjax.clustering import Clustering, _cluster, adjusted_rand_index, belief_propagation
 
 MODEL = planted_model(0.2, 0.52)
 H, LABELS = MODEL.sample(600)
@@ -27,6 +27,28 @@ def test_it_does_as_well_as_when_told_the_model_and_says_what_it_found():
     np.testing.assert_array_equal(result.probabilities.argmax(1), result.labels)
     assert result.model.proportions[0] > 0.48
     np.testing.assert_array_equal(hj.cluster(H).probabilities, result.probabilities)
+
+
+def test_a_start_that_only_adds_tiny_groups_gets_no_trial(monkeypatch):
+    crumbs = np.concatenate([[2, 3, 4], hj.cluster(H).labels[3:]])
+    monkeypatch.setattr(_cluster, "louvain", lambda h, seed: Clustering.of(h, crumbs, np.zeros(0)))
+    tried = []
+
+    def learn(h, model, **options):
+        tried.append(model.num_groups)
+        return hj.clustering.learn(h, model, **options)
+
+    monkeypatch.setattr(_cluster, "learn", learn)
+    hj.cluster(H)
+    assert tried == [2]
+
+
+@pytest.mark.slow
+def test_louvain_finds_a_group_that_the_spectrum_has_missed(monkeypatch):
+    h, labels = hj.blockmodel.planted(DEGREES, {2: 0.85, 3: 0.75}, 3).sample(600)
+    merged = Clustering.of(h, np.minimum(labels, 1), np.array([2.0]))
+    monkeypatch.setattr(_cluster, "bethe_hessian", lambda *given, seed: merged)
+    assert adjusted_rand_index(labels, hj.cluster(h)) > 0.9
 
 
 @pytest.mark.parametrize("count", [8, 60])

@@ -169,6 +169,12 @@ def test_derivative_rules_and_callbacks_tell_functions_apart():
         np.testing.assert_allclose(results, 2 * c, rtol=1e-3)
 
 
+def test_a_long_solve_of_a_large_problem_compiles_one_loop(monkeypatch, compilations):
+    monkeypatch.setattr(_driver, "_FIRST_CHUNK_WORK", 1)
+    assert fixed_point(lambda x, _: jnp.cos(x), np.zeros(31)).steps > 3
+    assert [each["fun_name"] for each in compilations].count("jit(_run)") == 1
+
+
 def test_chunks_change_nothing(monkeypatch):
     args, _ = contraction(0, 0.99)
     whole = fixed_point(affine, np.zeros(30), args)
