@@ -12,6 +12,7 @@ from hyperjax.blockmodel._numbers import nonnegative, real, require, stored, wor
 from hyperjax.clustering._modularity_estimate import hard_codes, uncut
 from hyperjax.clustering._modularity_parameters import betas_at, look_up, penalty_terms
 from hyperjax.networks import Hypergraph
+from hyperjax.networks._few import of_kinds, total_by_kind
 from hyperjax.networks._kernels import incident_sum
 from hyperjax.networks._tables import Side
 
@@ -68,7 +69,8 @@ def _chance(shares: Any, sizes: Any) -> Any:
     if is_traced(sizes):
         return _power_sums(shares, sizes)
     distinct, kinds = np.unique(sizes, return_inverse=True)
-    return _power_sums(shares, distinct)[kinds]
+    chances = _power_sums(shares, distinct)
+    return of_kinds(chances, kinds) if is_traced(chances) else chances[kinds]
 
 
 def _power_sums(bases: Any, sizes: Any) -> Any:
@@ -89,15 +91,16 @@ def _hard(h: Hypergraph, labels: Any, degrees: Any) -> tuple[Any, Any]:
     if is_traced(h.incidences):
         return _soft(h, jax.nn.one_hot(codes, codes.max() + 1), degrees)
     if is_traced(degrees):
-        return uncut(h._matrix, codes), jax.ops.segment_sum(degrees, codes, codes.max() + 1)
+        return uncut(h._matrix, codes), total_by_kind(degrees, codes, int(codes.max()) + 1)
     return uncut(h._matrix, codes), np.bincount(codes, degrees)
 
 
 def _soft(h: Hypergraph, labels: Any, degrees: Any) -> tuple[Any, Any]:
     """The probability that each edge is uncut, and each group's expected volume."""
-    p = nonnegative(real(labels, "probabilities"), "probabilities")
+    p = real(labels, "probabilities")
     if len(p) != h.num_nodes:
         raise ValueError(f"expected {h.num_nodes:,} rows of probabilities, but got {len(p):,}")
+    p = nonnegative(h._own(p.T, "nodes", 1 / max(p.shape[1], 1)).T, "probabilities")
     message = "each node's probabilities must sum to 1: pass scores through jax.nn.softmax"
     p = require(p, abs(p.sum(1) - 1) < 1e-2, message)
     nodes, edges = h.incidences.nodes, h.incidences.edges

@@ -12,6 +12,7 @@ from hyperjax.networks import Hypergraph
 
 def require_host(h: Hypergraph) -> None:
     Hypergraph._require(h, allow_empty=True)
+    h._refuse_stack()
     refuse_tracers(h)
 
 

@@ -20,14 +20,14 @@ from hyperjax.networks._tables import Side, make_sides
 NOBODY = np.int32(2**31 - 1)
 
 
-class Grouping(NamedTuple):
+class Belonging(NamedTuple):
     """Each copy belongs to one group: to a node, or to a layer."""
 
     groups: Side
     copies: Side
 
     @classmethod
-    def of(cls, owners: np.ndarray, num_groups: int) -> "Grouping":
+    def of(cls, owners: np.ndarray, num_groups: int) -> "Belonging":
         return cls(*make_sides(grouped(owners, num_groups)))
 
     def owners(self, capacity: int) -> Int[Array, " copies"]:
@@ -51,8 +51,8 @@ class Copies(NamedTuple):
     axes: Axes  # of the graph in which each link joins the copies in its own layer
     targets: Int[Array, " links"]
     sources: Int[Array, " links"]
-    nodes: Grouping
-    layers: Grouping
+    nodes: Belonging
+    layers: Belonging
 
     @classmethod
     def of(
@@ -70,7 +70,7 @@ class Copies(NamedTuple):
         targets, sources = (link_vector(end, devices) for end in ends)
         axes = make_axes(ends, [len(keys)] * 2, directed, devices)
         return cls(
-            axes, targets, sources, Grouping.of(node, num_nodes), Grouping.of(layer, num_layers)
+            axes, targets, sources, Belonging.of(node, num_nodes), Belonging.of(layer, num_layers)
         )
 
     @property

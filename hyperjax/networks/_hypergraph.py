@@ -173,9 +173,7 @@ class Hypergraph(Attributed):
 
         Each argument is an array with every weight, or a mapping with the ones to change.
         """
-        edges = as_weights(edges, self.edge_names, "edge", self.edge_weights)
-        nodes = as_weights(nodes, self.node_names, "node", self.node_weights)
-        return self._reweighted(edge_weights=edges, node_weights=nodes)
+        return self._with_weights(edge=edges, node=nodes)
 
     def largest_component(self) -> "Hypergraph":
         """The component with the most nodes, or the first of those. Weight 0 joins nothing."""

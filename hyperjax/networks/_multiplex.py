@@ -7,7 +7,7 @@ from typing import Any
 import jax
 import numpy as np
 import scipy.sparse as sp
-from jaxtyping import Array, Float
+from jaxtyping import Array, Bool, Float
 
 from hyperjax._arrays import default_float, on_host, refuse_tracers, trim
 from hyperjax.networks._components import in_largest
@@ -130,6 +130,11 @@ class Multiplex(Network):
         return len(self.layer_names)
 
     @property
+    def layer_mask(self) -> Bool[Array, " layers"]:
+        """False for the layers that are only the padding of a stack."""
+        return self._mask("layers")
+
+    @property
     def directed(self) -> bool:
         return self.links.axes[SOURCES] is not None
 
@@ -158,9 +163,7 @@ class Multiplex(Network):
 
         Each argument is an array with every weight, or a mapping with the ones to change.
         """
-        edges = as_weights(edges, self.edge_names, "edge", self.edge_weights)
-        layers = as_weights(layers, self.layer_names, "layer", self.layer_weights)
-        return self._reweighted(edge_weights=edges, layer_weights=layers)
+        return self._with_weights(edge=edges, layer=layers)
 
     def largest_component(self) -> "Multiplex":
         """The component with the most nodes, or the first of those, with every layer.

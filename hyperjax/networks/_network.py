@@ -11,6 +11,7 @@ from jaxtyping import Array, Bool
 from hyperjax._arrays import array_module, default_float, is_traced, placed, scalar
 from hyperjax.networks._names import Names
 from hyperjax.networks._padding import Counts
+from hyperjax.networks._weights import as_weights
 
 T = TypeVar("T")
 
@@ -118,6 +119,15 @@ class Network:
 
     def _of_weights(self, key: str, compute: Callable[[], T]) -> T:
         return _remembered(self._weights_cache, (key, default_float()), compute)
+
+    def _with_weights(self, **given: Any) -> Self:
+        """From what a user gave for each kind: "edge", "node" or "layer"."""
+        weights = {}
+        for kind, values in given.items():
+            names, current = getattr(self, f"{kind}_names"), getattr(self, f"{kind}_weights")
+            real = self._counts and self._mask(f"{kind}s")
+            weights[f"{kind}_weights"] = as_weights(values, names, kind, current, real)
+        return self._reweighted(**weights)
 
     def _reweighted(self, **weights: Any) -> Self:
         network = replace(self, **weights)  # type: ignore[type-var]

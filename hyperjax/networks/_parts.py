@@ -1,6 +1,5 @@
 """One sharded hypergraph, from the part of its edges that each process has read."""
 
-import hashlib
 import json
 from dataclasses import replace
 
@@ -14,7 +13,7 @@ from hyperjax.networks._hypergraph import Hypergraph
 from hyperjax.networks._incidences import Incidences
 from hyperjax.networks._mesh import Devices
 from hyperjax.networks._names import Names, encode
-from hyperjax.networks._processes import broadcast, in_turn, summed
+from hyperjax.networks._processes import broadcast, in_turn, require_same, summed
 from hyperjax.networks._tables import check_count
 from hyperjax.networks._weighted import components_on_device
 
@@ -66,14 +65,12 @@ def _blocks(
 
 def _check_nodes(part: Hypergraph, devices: Devices) -> None:
     names = np.asarray(part.node_names)
-    text = repr(names.tolist()).encode() if names.dtype == object else names.tobytes()
-    for data, remedy in (
-        (text, "nodes, in the same order: pass the same nodes= in every process"),
-        (np.asarray(part.node_weights).tobytes(), "node weights"),
-    ):
-        digests = in_turn(devices, np.frombuffer(hashlib.sha256(data).digest(), np.uint8))
-        if len({digest.tobytes() for digest in digests}) > 1:
-            raise ValueError(f"the parts must all have the same {remedy}")
+    if names.dtype == object:
+        names = np.frombuffer(repr(names.tolist()).encode(), np.uint8)
+    same = "the parts must all have the same"
+    remedy = "pass the same nodes= in every process"
+    require_same(devices, [names], f"{same} nodes, in the same order: {remedy}")
+    require_same(devices, [np.asarray(part.node_weights)], f"{same} node weights")
 
 
 def _edge_names(part: Hypergraph, devices: Devices) -> Names:

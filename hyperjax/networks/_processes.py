@@ -1,6 +1,7 @@
 """What the processes of a mesh tell each other on the host. All of them must make each call."""
 
-from collections.abc import Iterator
+import hashlib
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 import jax
@@ -41,6 +42,16 @@ def in_turn(devices: Devices | None, values: np.ndarray) -> Iterator[np.ndarray]
     if devices is None or not devices.span_processes:
         return iter([values])
     return (broadcast(values, source) for source in range(jax.process_count()))
+
+
+def require_same(devices: Devices, arrays: Iterable[np.ndarray], message: str) -> None:
+    """Every process raises, or none does."""
+    digest = hashlib.sha256()
+    for each in arrays:
+        digest.update(np.ascontiguousarray(each).view(np.uint8).data)
+    digests = in_turn(devices, np.frombuffer(digest.digest(), np.uint8))
+    if len({each.tobytes() for each in digests}) > 1:
+        raise ValueError(message)
 
 
 def summed(devices: Devices | None, values: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Spreading a network over devices."""
 
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from jax.sharding import Mesh
@@ -13,8 +13,14 @@ from hyperjax.networks._layered import Structure
 from hyperjax.networks._mesh import Devices, sides_on
 from hyperjax.networks._multiplex import Multiplex
 from hyperjax.networks._parts import from_parts
+from hyperjax.networks._processes import require_same
 
 N = TypeVar("N", Hypergraph, Multiplex)
+
+_DIFFERENT = (
+    "the processes gave different networks. Pass parts=True if each has its own edges. If all have "
+    "the same data, build with nodes=: the order of a set of strings differs between processes"
+)
 
 
 def shard(network: N, mesh: Mesh, *, parts: bool = False) -> N:
@@ -41,6 +47,8 @@ def shard(network: N, mesh: Mesh, *, parts: bool = False) -> N:
     devices = Devices.of(mesh)
     if np.ndim(network.edge_weights) != 1:
         raise ValueError("a batch of networks cannot be sharded: shard one, or vmap over the batch")
+    if devices.span_processes and not parts:
+        require_same(devices, _contents(network), _DIFFERENT)
     if isinstance(network, Multiplex):
         if parts:
             raise TypeError("only a hypergraph can come in parts: give each process every link")
@@ -59,6 +67,16 @@ def shard(network: N, mesh: Mesh, *, parts: bool = False) -> N:
     if devices.span_processes:  # it could not be had back from this process's devices
         sharded._of_structure("matrix", lambda: matrix)
     return sharded
+
+
+def _contents(network: Hypergraph | Multiplex) -> list[np.ndarray]:
+    """Each process fills its own devices from these. Names play no part in a solve."""
+    rest: list[Any]
+    if isinstance(network, Multiplex):
+        rest = [*network._columns, network.layer_weights, [network.num_nodes, network.directed]]
+    else:
+        rest = [network._matrix.indptr, network._matrix.indices, network.node_weights]
+    return [*map(on_host, [network.edge_weights, *rest])]
 
 
 def _movable(network: N) -> N:

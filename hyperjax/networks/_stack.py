@@ -81,6 +81,8 @@ def unstack(results: Any, networks: Iterable[N]) -> list[Any]:
     """
     members = _checked(networks)
     refuse_tracers(results)
+    if isinstance(results, Hypergraph | Multiplex):
+        raise TypeError("unstack takes the results for a stack, and not the stack itself")
     rows = jax.tree.map(np.asarray, results)
     if odd := [row.shape for row in jax.tree.leaves(rows) if row.shape[:1] != (len(members),)]:
         raise ValueError(

@@ -8,7 +8,16 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, ArrayLike, Float
 
-from hyperjax._arrays import cast, concrete, default_float, is_traced, pad, placed, to_device
+from hyperjax._arrays import (
+    array_module,
+    cast,
+    concrete,
+    default_float,
+    is_traced,
+    pad,
+    placed,
+    to_device,
+)
 from hyperjax.networks._names import Names
 
 GivenWeights = ArrayLike | Iterable[float] | Mapping[Any, float] | None
@@ -33,18 +42,20 @@ def unit(extent: Float[Array, "2"]) -> Float[Array, ""]:
     return lax.stop_gradient(jnp.where(extent[1] == 0, 1, extent[1]))
 
 
-def as_weights(weights: Any, names: Names, kind: str, current: Array | None = None) -> Array:
+def as_weights(
+    weights: Any, names: Names, kind: str, current: Array | None = None, real: Any = None
+) -> Array:
     """One weight for each name.
 
     `weights` is an array or a mapping from names. Whatever it leaves out keeps its `current`
-    weight, or else has weight 1.
+    weight, or else has weight 1. In a stack, only the `real` entries are read.
     """
     if hasattr(weights, "iloc") and weights.ndim == 1:
         weights = _from_series(weights, names, kind)
     if weights is None and current is not None:
         return current
     if current is not None and current.ndim > 1:
-        return _for_stack(weights, names, kind, current.shape)
+        return _for_stack(weights, names, kind, real)
     if weights is None or isinstance(weights, Mapping):
         changes = weights or {}
         positions = np.array([names.position(name, kind) for name in changes], np.int32)
@@ -57,20 +68,26 @@ def as_weights(weights: Any, names: Names, kind: str, current: Array | None = No
             weights[positions] = new
     values = _as_floats(weights, kind)
     check_length(values, names, kind)
+    if real is not None:
+        values = array_module(values, real).where(real, values, 0)
     check_weights(values, names, kind)
     return values if is_traced(values) else to_device(values)
 
 
-def _for_stack(weights: Any, names: Names, kind: str, shape: tuple[int, ...]) -> Array:
+def _for_stack(weights: Any, names: Names, kind: str, real: Array) -> Array:
     values = None if isinstance(weights, Mapping) else _as_floats(weights, kind)
-    if values is None or values.shape != shape:
+    if values is None or values.shape != real.shape:
         raise ValueError(
-            f"a stack takes its {kind} weights as one array of shape {shape}, with a padded row "
-            "for each network. Or give each network its weights before hj.stack."
+            f"a stack takes its {kind} weights as one array of shape {real.shape}, with a padded "
+            "row for each network. Or give each network its weights before hj.stack."
         )
+    values = array_module(values, real).where(real, values, 0)
     if (known := concrete(values)) is not None:
-        for row in known.reshape(-1, len(names)):
-            check_weights(row, names, kind)
+        for position, row in enumerate(known.reshape(-1, len(names))):
+            try:
+                check_weights(row, names, kind)
+            except ValueError as error:
+                raise ValueError(f"in row {position} of the stack, {error}") from None
     return placed(values)
 
 

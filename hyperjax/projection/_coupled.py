@@ -9,7 +9,7 @@ from jax import lax
 from jaxtyping import Array, Bool, Float
 
 from hyperjax._numerics import safe_log
-from hyperjax.networks._copies import NOBODY, Copies, Grouping
+from hyperjax.networks._copies import NOBODY, Belonging, Copies
 from hyperjax.networks._link_sum import link_sum
 from hyperjax.networks._links import TARGETS, node_capacity
 from hyperjax.networks._reach import Arcs, Reach
@@ -27,8 +27,8 @@ class Coupled(Adjacency):
     adds nothing to A x, so the vector is t, and then x on the other copies.
     """
 
-    nodes: Grouping
-    layers: Grouping
+    nodes: Belonging
+    layers: Belonging
     coupling: Float[Array, ""]
     num_layers: Float[Array, ""]
 

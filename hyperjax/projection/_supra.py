@@ -1,6 +1,7 @@
 """The flattening that has a copy of every node in every layer."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -61,8 +62,8 @@ class Supra(OfMultiplex):
 
     def _product(self) -> Partial:
         m = self.network
-        count = m._count("layers")
-        return Partial(_multiply, self._graph(), m.links.copies, self.coupling, count)
+        counts = m._count("layers"), m._count("nodes")
+        return Partial(_multiply, self._graph(), m.links.copies, self.coupling, counts)
 
     def _assemble(self) -> sp.sparray:
         m = self.network
@@ -99,10 +100,12 @@ class Supra(OfMultiplex):
         )
 
 
-def _multiply(graph: Graph, copies: Copies, coupling: Array, num_layers: Array, x: Array) -> Array:
-    """`x` has a row for each layer."""
+def _multiply(graph: Graph, copies: Copies, coupling: Array, counts: Any, x: Array) -> Array:
+    """`x` has a row for each layer. `counts` are those of the real layers and nodes."""
     where = copies.layers.owners(copies.capacity), copies.nodes.owners(copies.capacity)
     linked = x.at[where].get(mode="fill", fill_value=0)
     received = link_sum(graph.tensor, (None, linked), TARGETS)
-    between = jnp.where(np.arange(len(x))[:, None] < num_layers, coupling * (x.sum(0) - x), 0)
+    layers, nodes = jnp.indices(x.shape, np.int32, sparse=True)
+    real = (layers < counts[0]) & (nodes < counts[1])
+    between = jnp.where(real, coupling * (x.sum(0, where=real) - x), 0)
     return between.at[where].add(unit(graph.extent) * received, mode="drop")

@@ -155,14 +155,37 @@ def test_only_names_that_all_share_can_be_looked_up():
     assert jax.tree.structure(pickle.loads(pickle.dumps(batch))) == jax.tree.structure(batch)
 
 
+def test_products_ignore_the_padded_layers_and_nodes():
+    networks = multiplexes()
+    batch = hj.stack(networks)
+    shape = batch.num_layers, batch.num_nodes
+    x = np.cos(np.arange(np.prod(shape))).reshape(shape)
+    products = jax.vmap(lambda m: supra(m) @ x.ravel())(batch).reshape(-1, *shape)
+    for m, product, layers, nodes in zip(
+        networks, products, batch.layer_mask, batch.node_mask, strict=True
+    ):
+        real = np.outer(layers, nodes)
+        np.testing.assert_allclose(product[real], supra(m).to_scipy() @ x[real], atol=1e-5)
+        assert not product[~real].any()
+
+
+def test_modularity_ignores_the_padded_rows_of_probabilities():
+    networks = hypergraphs()
+    batch = hj.stack(networks)
+    p = np.eye(2)[np.arange(batch.num_nodes) % 2]
+    found = batched(hj.clustering.modularity)(batch, p * batch.node_mask[..., None])
+    plain = [hj.clustering.modularity(h, np.arange(h.num_nodes) % 2) for h in networks]
+    np.testing.assert_allclose(found, plain, rtol=1e-5)
+
+
 def test_a_stack_takes_a_row_of_weights_for_each_member():
     batch = hj.stack([hj.sunflower(1), hj.sunflower(2)])
-    degrees = jax.vmap(lambda h: h.degrees)(batch.with_weights([[3, 9], [1, 2]]))
+    degrees = jax.vmap(lambda h: h.degrees)(batch.with_weights([[3, np.nan], [1, 2]]))
     assert degrees.tolist() == [[3, 3, 3, 0, 0], [3, 1, 1, 2, 2]]
     for wrong in [1, 2], {0: 1}:
         with pytest.raises(ValueError, match=r"shape \(2, 2\)"):
             batch.with_weights(wrong)
-    with pytest.raises(ValueError, match="nonnegative"):
+    with pytest.raises(ValueError, match=r"row 1 of the stack.*nonnegative"):
         batch.with_weights([[1, 1], [-1, 1]])
 
 
@@ -189,6 +212,7 @@ def test_without_vmap_it_says_what_to_do(call):
         lambda h: h.incidence_matrix(),
         lambda h: h.largest_component(),
         lambda h: h.subsets(2),
+        lambda h: hj.write_hif(h, "never-written.json"),
     ],
 )
 def test_what_needs_the_structure_refuses_a_member(call):
@@ -218,6 +242,8 @@ def test_unstack_notices_other_networks():
         hj.unstack(results, networks[:2])
     with pytest.raises(ValueError, match="same order"):
         hj.unstack(results, networks[::-1])
+    with pytest.raises(TypeError, match="not the stack itself"):
+        hj.unstack(hj.stack(networks), networks)
 
 
 @slow

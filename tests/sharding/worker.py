@@ -127,6 +127,13 @@ def in_parts(folder, *names):
         joined([["a", "b"]], "abc" if second else "bac")
     with pytest.raises(ValueError, match="edge 'x' is in more than one part"):
         joined({"x": ["a", "b"]})
+    for own in (
+        hj.Hypergraph.from_edges([[0, 1], [1, 2 if second else 0], [2]]),
+        hj.Hypergraph.from_edges([[0, 1]], [1 + second]),
+        hj.Multiplex.from_edges([(0, 1, 0)], directed=second),
+    ):
+        with pytest.raises(ValueError, match="different networks"):
+            hj.shard(own, mesh)
     named = joined({"y": ["b", "c"], 7: ["c"]} if second else {"x": ["a", "b"]})
     assert (named.edge_names, named.degrees.tolist()) == (["x", "y", 7], [1, 2, 2])
     with pytest.raises(ValueError, match="all the incidences in one process"):
