@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count, islice
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -51,19 +52,21 @@ class Level:
 
     def settle(self, labels: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, bool]:
         """Labels, numbered from 0, after moving single nodes; and whether any moved."""
-        from hyperjax.clustering._moves_sweep import sweep
+        from hyperjax.clustering._moves_sweep import IN_CACHE, edge_records, sweep
 
         labels, changed = labels.astype(np.int32), False
-        visits = everyone = rng.permutation(np.flatnonzero(self.shares))
+        _, weights, _, columns, _ = arrays = self._arrays
+        records = edge_records(labels, weights[:0] if self.pairwise else weights, columns)
+        nodes = np.flatnonzero(self.shares)
+        visits = everyone = _shuffled(nodes, min(len(nodes) // IN_CACHE + 1, 64), rng)
         for sweeps in count(1):
             others = self._attractive(labels)
-            moved = sweep(visits, labels, *self._arrays, others, self.pairwise, self.may_open)
-            changed |= moved.any()
-            if self.pairwise and (sweeps == _SWEEPS or not moved.any()):
+            touched = sweep(visits, labels, records, *arrays, others, self.pairwise, self.may_open)
+            changed |= touched.any()
+            if self.pairwise and (sweeps == _SWEEPS or not touched.any()):
                 break
-            if moved.any():
-                nearby = self.matrix @ (self.matrix.T @ moved) > 0
-                visits = everyone[nearby[everyone]]
+            if touched.any():
+                visits = everyone[touched[everyone]]
             elif len(visits) < len(everyone):
                 visits = everyone  # volumes have changed for the rest too
             else:
@@ -78,7 +81,7 @@ class Level:
         return np.argsort(-volumes, kind="stable")[: min(_LARGEST, np.count_nonzero(volumes))]
 
     @cached_property
-    def _arrays(self) -> tuple[object, ...]:
+    def _arrays(self) -> tuple[Any, ...]:
         """Always of the same types, so that numba compiles once."""
         rows, columns = (
             (each.indptr.astype(np.uint32), each.indices.astype(np.uint32), each.data)
@@ -87,7 +90,13 @@ class Level:
         # With x ≤ 1, the later terms' slope is at most their tail times the last power of x.
         tails = np.append(np.cumsum((self.sizes * abs(self.deltas))[:0:-1])[::-1], 0)
         penalty = self.sizes.astype(float), self.deltas, tails
-        return self.shares, self.weights, rows, columns, penalty
+        return self.shares, np.ascontiguousarray(self.weights, float), rows, columns, penalty
+
+
+def _shuffled(nodes: np.ndarray, run: int, rng: np.random.Generator) -> np.ndarray:
+    """Runs of this length stay together, so that their edges are listed in sequence."""
+    order = (run * rng.permutation(-(-len(nodes) // run))[:, None] + np.arange(run)).ravel()
+    return nodes[order[order < len(nodes)]]
 
 
 def descend(

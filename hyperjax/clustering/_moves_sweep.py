@@ -6,6 +6,10 @@ from typing import Any
 import numba
 import numpy as np
 
+Arrays = tuple[np.ndarray, ...]
+
+IN_CACHE = 8192  # nodes, with their edges
+_AHEAD = 16  # nodes whose edges are fetched together
 _TIE = 1e-10  # a move must gain this share of its terms, which rounding cannot do
 _WIDE = 128  # in the projection, an edge with more members is not scanned once for each of them
 _NOMINEES = 16  # groups that a node's wide edges propose
@@ -20,23 +24,42 @@ def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 @compiled
+def edge_records(labels: np.ndarray, weights: np.ndarray, columns: Arrays) -> np.ndarray:
+    """A row for each edge, so that a visit reads one line of the cache for it.
+
+    It has the sums of its labels and of their squares, which tell at once whether they are all
+    equal; its size less 1; and the bits of its weight.
+    """
+    offsets, members, _ = columns
+    records = np.empty((len(weights), 4), np.int64)
+    for edge, bits in enumerate(weights.view(np.int64)):
+        total, squares = 0, 0
+        for at in range(offsets[edge], offsets[edge + 1]):
+            total, squares = total + labels[members[at]], squares + labels[members[at]] ** 2
+        records[edge] = total, squares, np.int64(offsets[edge + 1] - offsets[edge]) - 1, bits
+    return records
+
+
+@compiled
 def sweep(
     visits: np.ndarray,
     labels: np.ndarray,
+    records: np.ndarray,
     shares: np.ndarray,
     weights: np.ndarray,
-    rows: tuple[np.ndarray, ...],
-    columns: tuple[np.ndarray, ...],
-    penalty: tuple[np.ndarray, ...],
+    rows: Arrays,
+    columns: Arrays,
+    penalty: Arrays,
     others: np.ndarray,
     pairwise: bool,
     may_open: bool,
 ) -> np.ndarray:
-    """Move each visited node to the group that lowers Q most, and say which nodes moved.
+    """Move each visited node to the group that lowers Q most, and mark those that a move touched.
 
     A node's *link* to a group is the weight that it uncuts by being there: that of its pairs in
     the group if `pairwise`, and otherwise that of the edges whose other members are all in it.
     It tries the groups that it has links to, `others`, and if `may_open` an empty one.
+    Unless `pairwise`, it reads `edge_records`, and keeps them up to date.
     """
     starts, edges, counts = rows
     offsets, members, copies = columns
@@ -50,21 +73,18 @@ def sweep(
         vacant[num_vacant] = group
         num_vacant += populations[group] == 0
 
-    # The sums of an edge's labels and of their squares tell at once whether they are all equal.
-    sums, squares = np.zeros(len(weights), np.int64), np.zeros(len(weights), np.int64)
+    sums, squares, rests = records[:, 0], records[:, 1], records[:, 2]
+    costs = records.view(np.float64)[:, 3]
     tallies = {-1: 0.0}  # the members that each wide edge has in each group
-    for edge in range(len(weights)):
-        if not pairwise:
-            for at in range(offsets[edge], offsets[edge + 1]):
-                sums[edge] += labels[members[at]]
-                squares[edge] += labels[members[at]] ** 2
-        elif offsets[edge + 1] - offsets[edge] > _WIDE:
+    for edge in range(len(weights) if pairwise else 0):
+        if offsets[edge + 1] - offsets[edge] > _WIDE:
             for at in range(offsets[edge], offsets[edge + 1]):
                 key = edge * n + labels[members[at]]
                 tallies[key] = tallies.get(key, 0.0) + copies[at]
 
-    moved, seen_by = np.zeros(n, np.bool_), np.full(n, -1, np.int32)
-    links, tried, wide = np.zeros(n), np.empty(n + 1, np.uint32), np.empty(len(weights), np.int64)
+    touched, stirred = np.zeros(n, np.bool_), np.zeros(len(weights), np.bool_)
+    links, tried, seen_by = np.zeros(n + 1), np.empty(n + 1, np.uint32), np.full(n, -1, np.int32)
+    wide = np.empty(len(weights), np.int64)
 
     def add_link(node: int, group: int, weight: float, num_tried: int) -> int:
         # With no branch to mispredict, and unsigned indices that need no wrapping around.
@@ -73,22 +93,24 @@ def sweep(
         seen_by[at], links[at], tried[np.uint32(num_tried)] = node, links[at] * ~new + weight, at
         return num_tried + new
 
-    for node in visits:
+    for turn, node in enumerate(visits):
+        if n > IN_CACHE and turn % _AHEAD == 0:  # the result is stored only so that it is computed
+            links[n] = _fetch(visits[turn : turn + _AHEAD], labels, records, weights, rows, columns)
         own, share = labels[node], shares[node]
         num_tried, num_wide, scale = add_link(node, own, 0.0, 0), 0, 0.0
         for place in range(starts[node], starts[node + 1]):
             edge = edges[place]
-            rest, weight = np.int64(offsets[edge + 1] - offsets[edge]) - 1, weights[edge]
             if not pairwise:
+                rest, weight = rests[edge], costs[edge]
                 group = (sums[edge] - own) // rest
                 if group * rest == sums[edge] - own and rest * group**2 == squares[edge] - own**2:
                     num_tried = add_link(node, group, weight, num_tried)
                     scale += abs(weight)
-            elif rest >= _WIDE:
+            elif offsets[edge + 1] - offsets[edge] > _WIDE:
                 wide[num_wide] = place
                 num_wide += 1
             else:
-                weight *= counts[place]
+                weight = weights[edge] * counts[place]
                 for at in range(offsets[edge], offsets[edge + 1]):
                     link = weight * copies[at] * (members[at] != node)
                     num_tried = add_link(node, labels[members[at]], link, num_tried)
@@ -128,25 +150,54 @@ def sweep(
         if best == own:
             continue
 
-        labels[node], moved[node] = best, True
+        labels[node], touched[node] = best, True
         num_vacant -= populations[best] == 0
         volumes[own], volumes[best] = remaining, volumes[best] + share
         populations[own], populations[best] = populations[own] - 1, populations[best] + 1
         if populations[own] == 0:
             vacant[num_vacant] = own
             num_vacant += 1
-        for place in range(starts[node], starts[node] if pairwise else starts[node + 1]):
-            sums[edges[place]] += best - own
-            squares[edges[place]] += best**2 - own**2
+        for place in range(starts[node], starts[node + 1]):
+            stirred[edges[place]] = True
+            if not pairwise:
+                sums[edges[place]] += best - own
+                squares[edges[place]] += best**2 - own**2
         for place in wide[:num_wide]:
             key = edges[place] * n
             tallies[key + own] -= counts[place]
             tallies[key + best] = tallies.get(key + best, 0.0) + counts[place]
-    return moved
+    for edge in np.flatnonzero(stirred):
+        for at in range(offsets[edge], offsets[edge + 1]):
+            touched[members[at]] = True
+    return touched
 
 
 @compiled
-def _growth(before: float, share: float, penalty: tuple[np.ndarray, ...]) -> tuple[float, float]:
+def _fetch(
+    nodes: np.ndarray,
+    labels: np.ndarray,
+    records: np.ndarray,
+    weights: np.ndarray,
+    rows: Arrays,
+    columns: Arrays,
+) -> float:
+    """Bring these nodes' edges into the cache. Reads with no branch between them overlap."""
+    (starts, edges, _), (offsets, members, copies), total = rows, columns, 0.0
+    for node in nodes:
+        for place in range(starts[node], starts[node + 1]):
+            edge = edges[place]
+            if len(records):
+                total += records[edge, 0] + records[edge, 3]
+            else:
+                first, last = offsets[edge], offsets[edge + 1] - 1
+                total += (
+                    labels[members[first]] + labels[members[last]] + copies[first] + weights[edge]
+                )
+    return total
+
+
+@compiled
+def _growth(before: float, share: float, penalty: Arrays) -> tuple[float, float]:
     """Σ_k δ_k ((before + share)^k − before^k), and the sum of its terms' magnitudes.
 
     It subtracts no powers, so that a light node keeps its digits beside a heavy group.

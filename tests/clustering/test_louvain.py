@@ -180,3 +180,9 @@ def test_the_moves_compile_where_no_cache_can_be_written(monkeypatch):
 def test_importing_the_package_does_not_import_numba():
     code = "import sys, hyperjax; sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_network_that_outgrows_the_cache_has_every_node_visited():
+    h, labels = hj.blockmodel.planted({2: 8, 3: 8}, {2: 0.9, 3: 0.9}, 3).sample(20_003)
+    for method in hj.clustering.louvain, hj.clustering.clique_louvain:
+        assert hj.clustering.adjusted_rand_index(labels, method(h)) > 0.99
