@@ -103,18 +103,20 @@ def square_sum(tensor: Tensor, x: Array) -> Array:
     return 2 * _sum(tensor._replace(axes=(nodes, nodes, layers)), (x, x, None), LAYERS)
 
 
-def _sum(tensor: Tensor, vectors: Vectors, onto: int) -> Array:
+def _sum(tensor: Tensor, vectors: Vectors, onto: int, by_rows: bool = True) -> Array:
+    """Row by row it is one loop, with no table of terms. Whole, it is the quicker to transpose."""
     vectors = [v if v is None else blank(v, tensor.side(k), 0) for k, v in enumerate(vectors)]
     (axis, weights), factors = tensor.along(onto), without(vectors, onto)
 
-    def term(part: int, row: int) -> Array:
+    def term(part: int, row: int | slice) -> Array:
         pairs = zip(factors, axis.others, strict=True)
         entries = [gather(v, tables[part][:, row]) for v, tables in pairs if v is not None]
         return reduce(operator.mul, entries, weights[part][..., row])
 
-    # Written out row by row, the sum is one loop, with no table of terms in between.
     sums, chunks = (
-        down([term(part, row) for row in range(table.shape[-1])])
+        down(term(part, row) for row in range(table.shape[-1]))
+        if by_rows
+        else term(part, slice(None)).sum(-1)
         for part, table in enumerate(weights)
     )
     return add_chunks(sums, chunks, axis.side)
@@ -169,7 +171,7 @@ def _transpose(cotangent: Any, *leaves: Any, tree: Any, onto: int) -> list[Array
     shapes = [getattr(table, "aval", table) for table in weights[own]]
 
     def of_weights(*tables: Array) -> Array:
-        return _sum(Tensor(axes, (tables,) * len(axes)), vectors, onto)  # type: ignore[arg-type]
+        return _sum(Tensor(axes, (tables,) * len(axes)), vectors, onto, by_rows=False)
 
     first = len(jax.tree.leaves((vectors, [w and (0, 0) for w in weights[:own]])))
     result[first : first + 2] = jax.linear_transpose(of_weights, *shapes)(cotangent)
