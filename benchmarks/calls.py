@@ -68,6 +68,10 @@ def building(d: Inputs) -> Cases:
     )
     yield "to_xgi", partial(hj.io.to_xgi, h), None
     yield "from_xgi", partial(hj.io.from_xgi, d.xgi), None
+    for other in "networkx", "scipy":
+        there, back = (getattr(hj.io, f"{way}_{other}") for way in ("to", "from"))
+        yield f"to_{other}", partial(there, h), None
+        yield f"from_{other}", partial(back, there(h)), None
     yield "sample", partial(d.model.sample, d.nodes), None
 
     def merged() -> None:
@@ -86,6 +90,9 @@ def building(d: Inputs) -> Cases:
     )
     yield "subsets", partial(h.with_sizes(1, 9).subsets, 3), None
     yield "with_weights", partial(h.with_weights, np.ones(h.num_edges)), None
+    yield "stack of two", partial(hj.stack, [h, h.with_sizes(1, 3)]), None
+    yield "shard", partial(hj.shard, h, jax.make_mesh((jax.device_count(),), ("edges",))), None
+    yield "modularity", partial(clustering.modularity, *d.sample), None
     yield "estimate", partial(hj.blockmodel.estimate, *d.sample), None
 
 
@@ -181,10 +188,13 @@ def clusterings(d: Inputs) -> Cases:
     def afresh(method: Callable, *args: object) -> Callable:
         return lambda: method(d.h.with_weights(d.h.edge_weights), *args)
 
+    def theirs() -> Callable:
+        return partial(leiden, d.h, 2)
+
     for method in clustering.nb_spectral, clustering.bp_spectral, clustering.bethe_hessian:
-        yield f"{method.__name__} / Leiden", afresh(method, 2), lambda: partial(leiden, d.h, 2)
+        yield f"{method.__name__} / Leiden", afresh(method, 2), theirs
     for method in hj.cluster, clustering.louvain, clustering.clique_louvain:
-        yield f"{method.__name__} / Leiden", afresh(method), lambda: partial(leiden, d.h, 2)
+        yield f"{method.__name__} / Leiden", afresh(method), theirs
     for method in clustering.belief_propagation, clustering.learn:
         yield method.__name__, afresh(method, d.model), None
 
@@ -213,6 +223,8 @@ def showing(d: Inputs) -> Cases:
     yield "compare / SciPy's τ alone", lambda: hj.compare({"a": r, "b": other}).tau, lambda: tau
     yield "plot.ranking", partial(drawn, hj.plot.ranking, r), None
     yield "plot.comparison", partial(drawn, hj.plot.comparison, {"a": r, "b": other}), None
+    points = np.column_stack([r.nodes, other.nodes])
+    yield "plot.embedding", partial(drawn, hj.plot.embedding, points, d.sample[1]), None
     yield "plot.hypergraph", partial(drawn, hj.plot.hypergraph, d.h, r), None
 
 

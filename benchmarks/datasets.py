@@ -82,8 +82,10 @@ def random_multiplex(
     return hj.Multiplex.from_edges(links, rng.uniform(0.5, 2, num_links), directed=directed)
 
 
-def random_uniform(num_nodes: int, num_edges: int, size: int, skew: float) -> hj.Hypergraph:
-    members = _popular(np.random.default_rng(0), num_nodes, num_edges * size, skew)
+def random_uniform(
+    num_nodes: int, num_edges: int, size: int, skew: float, seed: int = 0
+) -> hj.Hypergraph:
+    members = _popular(np.random.default_rng(seed), num_nodes, num_edges * size, skew)
     h = hj.Hypergraph.from_edges(members.reshape(-1, size))
     return h.with_sizes(size, size).largest_component()
 

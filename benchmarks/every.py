@@ -15,13 +15,14 @@ import tempfile
 import time
 import warnings
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 
 import jax
 import pandas as pd
 
 from benchmarks import calls
-from benchmarks.cold import in_fresh_process
+from benchmarks.cold import in_fresh_process, peak_bytes
 from benchmarks.inputs import Inputs
 
 GROUPS = {group.__name__: group for group in calls.GROUPS}
@@ -42,28 +43,49 @@ def warm(call: Callable) -> float:
     return statistics.median(times)
 
 
+def warm_and_megabytes(call: Callable) -> tuple[float, float]:
+    """The second is how far the process's memory rose. Only Linux lets its peak be reset."""
+    if sys.platform != "linux":
+        return warm(call), float("nan")
+    Path("/proc/self/clear_refs").write_text("5")
+    before = peak_bytes()
+    return warm(call), (peak_bytes() - before) / 1e6
+
+
 def measure(groups: list[str], bits: int, heavy: bool, size: int, seed: int) -> list[dict]:
     jax.config.update("jax_enable_x64", bits == 64)
     rows, where = [], {"bits": bits, "shape": "heavy" if heavy else "even", "size": size}
+    time_of = lru_cache(1)(lambda rival: warm(rival()))  # calls in a row may share their rival
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         inputs = Inputs(size, heavy, seed, Path(folder))
         for name, ours, rival in itertools.chain(*(GROUPS[group](inputs) for group in groups)):
-            row = {"call": name, **where, "first": seconds(ours), "warm": warm(ours)}
-            row["ratio"] = float("nan")
-            if rival and not (name.endswith("XGI") and size > MOST_IN_PYTHON):
-                row["ratio"] = warm(rival()) / row["warm"]
+            row = {"call": name, **where, "first": seconds(ours)}
+            row["warm"], row["MB"] = warm_and_megabytes(ours)
+            timed = rival and not (name.endswith("XGI") and size > MOST_IN_PYTHON)
+            row["ratio"] = time_of(rival) / row["warm"] if timed else float("nan")
             print(*row.values(), sep="\t", file=sys.stderr, flush=True)
             rows.append(row)
     return rows
 
 
-def summary(rows: pd.DataFrame) -> pd.DataFrame:
-    """For each call: the longest first call, the longest warm one at each size, and the ratios."""
-    by_call = rows.groupby("call", sort=False)
-    small = rows[rows["size"] == rows["size"].min()]
-    table = (1e3 * rows.pivot_table("warm", "call", "size", "max", sort=False)).add_prefix("ms at ")
-    table.insert(0, "first, s", small.groupby("call")["first"].max())
-    return table.join(by_call["ratio"].agg(["min", "median", "max"]).add_suffix(" ratio"))
+def summary(rows: pd.DataFrame) -> str:
+    """In Markdown. Times and memory are the worst of their size. Ratios go from worst to best."""
+
+    def short(value: float) -> str:
+        return f"{float(f'{value:.2g}'):,g}"
+
+    def span(ratios: pd.Series) -> str:
+        return "–".join(dict.fromkeys(map(short, (ratios.min(), ratios.max()))))
+
+    lines = [["call", "rival", "first, s", "warm, ms", "MB", "ratio"], ["---"] * 6]
+    for name, own in rows.groupby("call", sort=False):
+        sizes = [each for _, each in own.groupby("size")]
+        call, _, rival = name.partition(" / ")
+        times = ", ".join(short(1e3 * each["warm"].max()) for each in sizes)
+        ratios = ", ".join(span(each["ratio"]) for each in sizes if each["ratio"].notna().any())
+        first, memory = sizes[0]["first"].max(), sizes[-1]["MB"].max()
+        lines.append([call, rival, f"{first:.1f}", times, f"{memory:,.0f}", ratios])
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
 def main() -> None:
@@ -82,7 +104,7 @@ def main() -> None:
             table.to_csv(given.csv, index=False)
     print(f"jax {jax.__version__} on {jax.devices()[0].device_kind}")
     print("A ratio is the rival's time over hyperjax's.")
-    print(summary(table).to_string(float_format="%.3g", na_rep=""))
+    print(summary(table))
 
 
 if __name__ == "__main__":

@@ -42,7 +42,9 @@ class Inputs:
 
     @cached_property
     def uniform(self) -> hj.Hypergraph:
-        return datasets.random_uniform(self.nodes, self.incidences // 3, 3, 0.6 * self.heavy)
+        return datasets.random_uniform(
+            self.nodes, self.incidences // 3, 3, 0.6 * self.heavy, self.seed
+        )
 
     @cached_property
     def m(self) -> hj.Multiplex:
