@@ -8,7 +8,9 @@ are timed up to 100,000 incidences.
 """
 
 import argparse
+import ctypes
 import itertools
+import platform
 import statistics
 import sys
 import tempfile
@@ -44,10 +46,11 @@ def warm(call: Callable) -> float:
 
 
 def warm_and_megabytes(call: Callable) -> tuple[float, float]:
-    """The second is how far the process's memory rose. Only Linux lets its peak be reset."""
-    if sys.platform != "linux":
+    """The second is how far the process's memory rose. It needs Linux and glibc."""
+    if platform.libc_ver()[0] != "glibc":
         return warm(call), float("nan")
-    Path("/proc/self/clear_refs").write_text("5")
+    ctypes.CDLL(None).malloc_trim(0)  # or the call would reuse what earlier ones have freed
+    Path("/proc/self/clear_refs").write_text("5")  # this resets the peak
     before = peak_bytes()
     return warm(call), (peak_bytes() - before) / 1e6
 
