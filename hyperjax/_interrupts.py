@@ -7,11 +7,11 @@ collector. JAX has such a callback, so an interrupt during any collection would 
 import _thread
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import FrameType
 from typing import Any
-
-_DELAY = 0.02  # seconds, in which the hook that got it returns
 
 
 @contextmanager
@@ -24,7 +24,7 @@ def interruptible() -> Iterator[None]:
 
     def hook(dropped: Any) -> None:
         if issubclass(dropped.exc_type, KeyboardInterrupt):
-            threading.Timer(_DELAY, _thread.interrupt_main).start()
+            _thread.start_new_thread(_send_after, (sys._getframe(),))
         else:
             previous(dropped)
 
@@ -33,3 +33,10 @@ def interruptible() -> Iterator[None]:
         yield
     finally:
         sys.unraisablehook = previous
+
+
+def _send_after(hook: FrameType) -> None:
+    """Once the hook has returned, since an interrupt within it would be dropped for good."""
+    while hook in sys._current_frames().values():
+        time.sleep(0.001)
+    _thread.interrupt_main()
