@@ -69,8 +69,7 @@ def _chance(shares: Any, sizes: Any) -> Any:
     if is_traced(sizes):
         return _power_sums(shares, sizes)
     distinct, kinds = np.unique(sizes, return_inverse=True)
-    chances = _power_sums(shares, distinct)
-    return of_kinds(chances, kinds) if is_traced(chances) else chances[kinds]
+    return of_kinds(_power_sums(shares, distinct), kinds)
 
 
 def _power_sums(bases: Any, sizes: Any) -> Any:

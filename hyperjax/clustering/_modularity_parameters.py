@@ -11,6 +11,7 @@ from jax import lax
 from hyperjax._arrays import array_module, concrete, is_traced, parameter
 from hyperjax.blockmodel._numbers import require, working
 from hyperjax.networks import BySize
+from hyperjax.networks._few import of_sizes
 
 
 @jax.tree_util.register_dataclass
@@ -69,15 +70,13 @@ def penalty_terms(beta: Any, gamma: Any, total: Any) -> tuple[np.ndarray, Any, A
 
 def look_up(keys: np.ndarray, values: Any, sizes: Any, needed: Any, name: str) -> Any:
     """The value for each of `sizes`. Those that are not `needed` may be missing, and get 0."""
-    xp = array_module(values, sizes, needed)
-    positions = xp.minimum(xp.searchsorted(keys, sizes), len(keys) - 1)
-    found = xp.asarray(keys)[positions] == sizes
-    lacking = xp.where(~found & needed, sizes, 0).max()
+    values, found = of_sizes(keys, values, sizes)
+    lacking = array_module(sizes, needed).where(~found & needed, sizes, 0).max()
     message = (
         f"{name} has no value for size {concrete(lacking)}: give one for each size, or leave those "
         "edges out with with_sizes"
     )
-    return require(xp.asarray(values)[positions] * found, lacking == 0, message)
+    return require(values * found, lacking == 0, message)
 
 
 def _constant(values: Any) -> Any:

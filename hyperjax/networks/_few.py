@@ -4,31 +4,53 @@ A plain scatter would send every add to the same few addresses. On a CPU it woul
 which loses digits, and on a GPU its atomic adds would collide. So each kind has many copies.
 """
 
+from functools import partial
+from typing import Any
+
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
 
-from hyperjax._arrays import UNCHECKED
+from hyperjax._arrays import UNCHECKED, array_module, is_traced
 from hyperjax.networks._kernels import gather
 
 
-@jax.custom_jvp
-def of_kinds(values: Float[Array, "... kinds"], kinds: Int[Array, " n"]) -> Float[Array, "... n"]:
+def of_kinds(values: Float[Array, "... kinds"], kinds: Any) -> Any:
     """Each item's value. Its gradient is summed as `total_by_kind` sums."""
+    if is_traced(values):
+        return _of_kinds(values, kinds)
+    return array_module(kinds).asarray(values)[..., kinds]
+
+
+def of_sizes(keys: Any, values: Any, sizes: Any) -> tuple[Any, Any]:
+    """For each of `sizes`, its value among the sorted `keys`, and whether it is there at all."""
+    xp, keys = array_module(sizes), np.asarray(keys)
+    positions = xp.minimum(xp.searchsorted(keys, sizes), len(keys) - 1)
+    return of_kinds(values, positions), xp.asarray(keys)[positions] == sizes
+
+
+@partial(jax.jit, static_argnums=2)
+def total_by_kind(values: Float[Array, " n"], kinds: Any, count: int) -> Array:
+    copies, places = _among_copies(kinds, count)
+    totals = jnp.zeros(copies * count, values.dtype).at[places].add(values, **UNCHECKED)
+    return totals.reshape(copies, count).sum(0)
+
+
+@jax.custom_jvp
+def _of_kinds(values: Array, kinds: Array) -> Array:
     return gather(values, kinds)
 
 
-@of_kinds.defjvp
+@_of_kinds.defjvp
 def _jvp(primals: tuple[Array, Array], tangents: tuple[Array, Array]) -> tuple[Array, Array]:
-    copies, places = _among_copies(primals[1], primals[0].shape[-1])
-    return of_kinds(*primals), gather(jnp.tile(tangents[0], copies), places)
+    return _of_kinds(*primals), _from_copies(tangents[0], primals[1])
 
 
-def total_by_kind(values: Float[Array, " n"], kinds: np.ndarray, count: int) -> Array:
-    copies, places = _among_copies(jnp.asarray(kinds), count)
-    totals = jnp.zeros(copies * count, values.dtype).at[places].add(values, **UNCHECKED)
-    return totals.reshape(copies, count).sum(0)
+@jax.jit
+def _from_copies(values: Array, kinds: Array) -> Array:
+    copies, places = _among_copies(kinds, values.shape[-1])
+    return gather(jnp.tile(values, copies), places)
 
 
 def _among_copies(kinds: Int[Array, " n"], count: int) -> tuple[int, Int[Array, " n"]]:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 import scipy.sparse as sp
 from jax.tree_util import Partial
@@ -21,7 +20,7 @@ from hyperjax._arrays import (
     parameter,
 )
 from hyperjax.networks import BySize, Hypergraph
-from hyperjax.networks._few import of_kinds
+from hyperjax.networks._few import of_sizes
 from hyperjax.networks._kernels import incident_sum
 from hyperjax.networks._tables import Side
 from hyperjax.solvers._operator import Layout, Operator
@@ -105,12 +104,9 @@ def _look_up(t: BySize, sizes: Any) -> Any:
         raise ValueError(f"each t must be one number, but has shape {t.stacked.shape[1:]}")
     if not is_traced(sizes):
         t.select(np.unique(sizes[sizes > 1]), "t")
-    xp = jnp if is_traced(t, sizes) else np
-    keys = xp.asarray(t.sizes)
-    positions = xp.minimum(xp.searchsorted(keys, sizes), len(t) - 1)
-    values = of_kinds(t.stacked, positions) if is_traced(t) else xp.asarray(t.stacked)[positions]
-    values = xp.where(keys[positions] == sizes, values, np.nan)
-    return xp.where(sizes > 1, values, 0)
+    values, found = of_sizes(t.sizes, t.stacked, sizes)
+    xp = array_module(values)
+    return xp.where(sizes > 1, xp.where(found, values, np.nan), 0)
 
 
 def _multiply(nodes: Side, edges: Side, diagonal: Array, couplings: Array, x: Array) -> Array:

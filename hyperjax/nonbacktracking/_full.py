@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 from jaxtyping import Array, Float, Int
 
-from hyperjax._arrays import array_module, check_positions, pad
+from hyperjax._arrays import check_positions, is_traced, pad, to_device
 from hyperjax.networks._grouping import Grouping
 from hyperjax.networks._mesh import Devices, Sharded
 from hyperjax.networks._tables import Shape, round_up
@@ -60,11 +60,9 @@ class Full(NamedTuple):
     def weigh(self, weights: Any) -> Float[Array, " incidences"]:
         """What the products need of the edges' weights."""
         weights = pad(weights, self.edges.groups.capacity, None, self.edges.groups.sharding)
-        if isinstance(self.edges.items, Sharded):
+        if isinstance(self.edges.items, Sharded) or is_traced(weights, self.edges):
             return self.edges.spread(weights)
-        edges = self.edges.items.head
-        xp = array_module(weights, edges)
-        return pad(xp.asarray(weights)[xp.asarray(edges)[0]], len(self.kinds))
+        return to_device(np.asarray(weights)[np.asarray(self.edges.items.head)[0]])
 
     def multiply(self, weights: Array, blocks: Array, v: Float[Array, "groups n"]) -> Array:
         v = from_runs(v, self.num_devices)

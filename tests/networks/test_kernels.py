@@ -54,6 +54,13 @@ def test_totals_by_kind_and_gradients_of_shared_values_lose_no_digits_in_float32
         np.testing.assert_allclose(pull_back(terms)[0][:2], exact, rtol=1e-4)
 
 
+def test_modularity_is_its_own_gradient_in_beta_on_many_edges(float32):
+    h = hj.Hypergraph.from_edges(np.arange(10**6)[:, None] + [0, 1], np.full(10**6, 0.1))
+    labels = np.arange(h.num_nodes) % 2
+    q = jax.value_and_grad(lambda beta: hj.clustering.modularity(h, labels, {2: beta}))
+    np.testing.assert_allclose(q(1.0), 1.5e5, rtol=1e-4)
+
+
 @pytest.mark.parametrize("spread", [3, 3000])
 def test_log_sums_and_their_derivatives_at_any_range(spread, x64):
     h = weighted_example()
