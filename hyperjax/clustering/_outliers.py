@@ -43,7 +43,7 @@ def of_jacobian(core: Core, couplings: np.ndarray, slots: int, least: float, see
     reduced = core.kinds.reduces and bool(abs(poles).max() < 1)
     op = Nonbacktracking.of(core.network, core.kinds, couplings, reduced)
     slots = min(slots, op.shape[0])
-    pairs = eigs(op, slots, bulk=least, tol=1e-3, **_options(core, slots, seed))
+    pairs = eigs(op, slots, bulk=least, tol=1e-3, **_options(core, slots, least, seed))
     values = np.asarray(pairs.values)
     outside = pairs.converged & (abs(values.imag) <= 1e-3 * abs(values)) & (abs(values) > least)
     kept = outside & (abs(poles / np.where(outside, values, 1)[:, None] - 1).min(1) > 5e-3)
@@ -63,7 +63,7 @@ def of_hessian(core: Core, couplings: np.ndarray, slots: int, least: float, seed
     # The shift by 2 also keeps the eigenvalues from 0, where a relative tolerance is too strict.
     op = replace(op, diagonal=placed(np.asarray(op.diagonal) - 2))
     slots, edge = min(slots, op.shape[0]), -least - 1 / least
-    pairs = eigsh(op, slots, "smallest", bulk=edge, tol=3e-4, **_options(core, slots, seed))
+    pairs = eigsh(op, slots, "smallest", bulk=edge, tol=3e-4, **_options(core, slots, least, seed))
     kept = pairs.converged & (np.asarray(pairs.values) < edge)
     half = -np.asarray(pairs.values, float)[kept] / 2
     strengths = half + np.sqrt(half**2 - 1)
@@ -71,9 +71,14 @@ def of_hessian(core: Core, couplings: np.ndarray, slots: int, least: float, seed
     return Outliers(embeddings, strengths, t / strengths[:, None], kept.all())
 
 
-def _options(core: Core, slots: int, seed: Any) -> dict[str, Any]:
-    """What takes more products is too near the bulk to carry labels. Cheap ones may be many."""
-    products = np.clip(10**8 // core.kinds.matrix.nnz, 400 + 10 * slots, 3000)
+def _options(core: Core, slots: int, least: float, seed: Any) -> dict[str, Any]:
+    """What takes more products is too near the bulk to count. Cheap ones may be many.
+
+    An outlier of strength 1 + δ takes about 30 / δ, and one that counts has δ > 3 (least − 1).
+    """
+    products = min(
+        max(400 + 10 * slots, int(10 / (least - 1)), 10**8 // core.kinds.matrix.nnz), 3000
+    )
     return {"max_iter": products, "seed": seed, "throw": False}
 
 

@@ -13,7 +13,7 @@ from hyperjax.clustering._outliers import Finder, Outliers, spreads
 from hyperjax.clustering._signals import Signals
 
 _MOST_ROUNDS = 5
-_MOST_RETURNS = 2  # of starts that lead back to what is known
+_MOST_RETURNS = 2  # starts in a row that lead back to what is known, if the count is open
 _CHANCE, _WIDEST_MARGIN = 1.9, 0.4  # a few in a hundred random hypergraphs exceed these
 _MOST_GROUPS = 64  # that it will count
 _MOST_KNOTS = 32  # that it will look past
@@ -71,9 +71,10 @@ class Search:
             if total.joined(signals).width > before:
                 signals = self._refined(signals, couplings) if self.learn else signals
                 total = total.joined(clear := self._beyond_chance(signals))
-                returns += clear.width > 0 and total.width == before
+                returns = 0 if total.width > before else returns + (clear.width > 0)
             crowded = self.found[couplings.tobytes()].more
-            if total.width >= self._wanted or crowded or returns == _MOST_RETURNS:
+            exhausted = returns == _MOST_RETURNS and not self.num_groups
+            if total.width >= self._wanted or crowded or exhausted:
                 break
         return total.take(slice(self._most))
 

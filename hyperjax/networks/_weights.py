@@ -55,7 +55,7 @@ def as_weights(
     if weights is None and current is not None:
         return current
     if current is not None and current.ndim > 1:
-        return _for_stack(weights, names, kind, real)
+        return _for_stack(weights, names, kind, current.shape, real)
     if weights is None or isinstance(weights, Mapping):
         changes = weights or {}
         positions = np.array([names.position(name, kind) for name in changes], np.int32)
@@ -68,20 +68,19 @@ def as_weights(
             weights[positions] = new
     values = _as_floats(weights, kind)
     check_length(values, names, kind)
-    if real is not None:
-        values = array_module(values, real).where(real, values, 0)
+    values = _only(real, values)
     check_weights(values, names, kind)
     return values if is_traced(values) else to_device(values)
 
 
-def _for_stack(weights: Any, names: Names, kind: str, real: Array) -> Array:
+def _for_stack(weights: Any, names: Names, kind: str, shape: tuple[int, ...], real: Any) -> Array:
     values = None if isinstance(weights, Mapping) else _as_floats(weights, kind)
-    if values is None or values.shape != real.shape:
+    if values is None or values.shape != shape:
         raise ValueError(
-            f"a stack takes its {kind} weights as one array of shape {real.shape}, with a padded "
+            f"a stack takes its {kind} weights as one array of shape {shape}, with a padded "
             "row for each network. Or give each network its weights before hj.stack."
         )
-    values = array_module(values, real).where(real, values, 0)
+    values = _only(real, values)
     if (known := concrete(values)) is not None:
         for position, row in enumerate(known.reshape(-1, len(names))):
             try:
@@ -89,6 +88,10 @@ def _for_stack(weights: Any, names: Names, kind: str, real: Array) -> Array:
             except ValueError as error:
                 raise ValueError(f"in row {position} of the stack, {error}") from None
     return placed(values)
+
+
+def _only(real: Any, values: Any) -> Any:
+    return values if real is None else array_module(values, real).where(real, values, 0)
 
 
 def check_length(weights: Any, names: Names, kind: str) -> None:

@@ -49,9 +49,11 @@ def drive(solver: Solver) -> Any:
     chunk = min(max(_FIRST_CHUNK_WORK // work, 3), 10_000)
     # A loop that starts itself saves a call, and lets XLA shard its state. But it needs a second
     # program if it must go on.
-    state = None if chunk >= _AMPLE or any(map(_is_spread, leaves)) else _start(solver)
-    state, result = _run(solver, state, scalar(chunk, np.int32))
-    if is_traced(state.status):  # a surrounding jit traces calls on concrete values too
+    state: Any = None if chunk >= _AMPLE or any(map(_is_spread, leaves)) else _start(solver)
+    if not is_traced(state):
+        state, result = _run(solver, state, scalar(chunk, np.int32))
+    if is_traced(state.status):
+        # A surrounding jit traces calls on concrete values too.
         return _run(solver, None, scalar(_UNLIMITED, np.int32))[1]
     if int(state.status) != RUNNING:
         return result

@@ -85,7 +85,9 @@ class KrylovSchur:
     def step(self, state: State) -> State:
         state = when(state.lock | (state.krylov.filled == self.length), self._restart, state)
         begun = state.krylov.filled
-        length = jnp.minimum(begun + self._stride, self.length)
+        # A basis that can span the whole space is filled at once, and so misses nothing.
+        stride = jnp.where(self.matrix.size <= self.length, self.length, self._stride)
+        length = jnp.minimum(begun + stride, self.length)
         krylov = state.krylov.grown(
             self.matrix, state.power, length, self.seed, self.wanted.symmetric
         )

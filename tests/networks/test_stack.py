@@ -187,6 +187,8 @@ def test_a_stack_takes_a_row_of_weights_for_each_member():
             batch.with_weights(wrong)
     with pytest.raises(ValueError, match=r"row 1 of the stack.*nonnegative"):
         batch.with_weights([[1, 1], [-1, 1]])
+    unpadded = jax.vmap(hj.sunflower(2).with_weights)(np.ones((2, 2)))
+    assert unpadded.with_weights([[1, 2], [3, 4]]).edge_weights.tolist() == [[1, 2], [3, 4]]
 
 
 @pytest.mark.parametrize(
