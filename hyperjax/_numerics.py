@@ -34,9 +34,8 @@ def _log_of_doubles(values: Array) -> Array:
         s = (m - 1) / (m + 1)
         series = reduce(lambda total, k: total * (s * s) + 2 / k, range(19, 0, -2), s * 0 + 2 / 21)
         ordinary = e.astype(np.int32) * np.log(2) + s * series
-        return jnp.where(
-            x > 0, jnp.where(x < np.inf, ordinary, x), jnp.where(x == 0, -np.inf, np.nan)
-        )
+        special = jnp.where(x == 0, -np.inf, jnp.where(x > 0, x, np.nan))
+        return jnp.where((x > 0) & (x < np.inf), ordinary, special)
 
     return lax.platform_dependent(values, cpu=by_series, default=jnp.log)
 

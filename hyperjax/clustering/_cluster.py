@@ -97,6 +97,7 @@ def best_trial(
         trials += _trials(simple, None, codes, count)
     if count is None or not spectral.detected:
         found = louvain(simple, seed=rng.integers(2**31))
+        # On sparse data Louvain splits noise into many groups, which are not worth a trial.
         most = max(count or 0, spectral.num_groups, _MOST_GROUPS // 2)
         if 1 < found.num_groups <= most and _promises_more(simple, found, trials):
             trials += _trials(simple, found, codes, count)

@@ -76,10 +76,8 @@ def _options(core: Core, slots: int, least: float, seed: Any) -> dict[str, Any]:
 
     An outlier of strength 1 + δ takes about 30 / δ, and one that counts has δ > 3 (least − 1).
     """
-    products = min(
-        max(400 + 10 * slots, int(10 / (least - 1)), 10**8 // core.kinds.matrix.nnz), 3000
-    )
-    return {"max_iter": products, "seed": seed, "throw": False}
+    products = max(400 + 10 * slots, int(10 / (least - 1)), 10**8 // core.kinds.matrix.nnz)
+    return {"max_iter": min(products, 3000), "seed": seed, "throw": False}
 
 
 def _unit(core: Core, couplings: np.ndarray, lowest: Any) -> np.ndarray:

@@ -123,6 +123,7 @@ def _own_shape(lengths: np.ndarray, in_proportion: bool) -> Shape:
         # Nothing here depends on how the lengths are spread.
         return Shape(round_up(max(len(lengths), length // 16)), 3, 4, length // 4)
 
+    # Even a short side costs time, unless it is far shorter than its tables.
     room = round_up(len(lengths), coarse=32 * len(lengths) < count)
     if in_proportion:
         # Similar networks have nearly the same ratios, whatever their size. Rounding ratios, and
