@@ -166,8 +166,8 @@ def sweep(
             key = edges[place] * n
             tallies[key + own] -= counts[place]
             tallies[key + best] = tallies.get(key + best, 0.0) + counts[place]
-    for edge in np.flatnonzero(stirred):
-        for at in range(offsets[edge], offsets[edge + 1]):
+    for each in np.flatnonzero(stirred):
+        for at in range(offsets[each], offsets[each + 1]):
             touched[members[at]] = True
     return touched
 
