@@ -1,4 +1,4 @@
-"""Ctrl-C that is never lost.
+"""Sending Ctrl-C again, where Python has dropped it.
 
 Python drops a KeyboardInterrupt that lands in a finaliser, or in a callback of its garbage
 collector. JAX has such a callback, so an interrupt during any collection would be dropped.
