@@ -9,10 +9,10 @@ import jax
 import numpy as np
 
 import hyperjax as hj
-from hyperjax.clustering._setup import start_for, sweep_for
-from hyperjax.clustering._sweep import Propagation
+from hyperjax.clustering._propagation._setup import start_for, sweep_for
+from hyperjax.clustering._propagation._sweep import Propagation
 from hyperjax.solvers._driver import drive
-from hyperjax.solvers._iteration import Iteration
+from hyperjax.solvers._fixed_point._iteration import Iteration
 
 NUM_EDGES, SIZE = 1_000_003, 4
 

@@ -16,7 +16,7 @@ import numpy as np
 import pytest
 
 import hyperjax as hj
-from hyperjax._interrupts import interruptible
+from hyperjax._utilities._interrupts import interruptible
 
 PATIENCE = 60  # in seconds, on a busy machine. Left alone, each call would take minutes.
 ENDLESS = {"tol": 0, "max_iter": 10**9, "throw": False}

@@ -7,7 +7,7 @@ import pytest
 import scipy.sparse as sp
 
 import hyperjax as hj
-from hyperjax import _arrays
+from hyperjax._utilities import _arrays
 from hyperjax.io.convert import from_scipy
 
 WRAPS = 2**32 + 5  # as an int32 this is 5

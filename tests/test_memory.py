@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import hyperjax as hj
-from hyperjax._window import window
+from hyperjax._utilities import _programs, scalar
+from hyperjax._utilities._window import window
 from hyperjax.centrality import node_edge
-from hyperjax.solvers import _programs
 
 
 def changing(k):
@@ -56,7 +56,7 @@ def test_changing_data_leaves_nothing_behind(call, count, compilations):
     gc.collect()
     assert not compilations
     assert not names
-    assert len(jax.live_arrays()) <= arrays + hj._arrays.scalar.cache_info().maxsize
+    assert len(jax.live_arrays()) <= arrays + scalar.cache_info().maxsize
 
 
 def test_only_the_latest_programs_are_kept(monkeypatch, compilations):

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from hyperjax._numerics import log, reduce_together
+from hyperjax._utilities._numerics import log, reduce_together
 
 
 def test_log_is_within_two_roundings_over_the_whole_range(x64):

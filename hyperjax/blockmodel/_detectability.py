@@ -8,7 +8,7 @@ import numpy as np
 from jaxtyping import Array, Float
 from scipy.sparse.linalg import LinearOperator, eigsh
 
-from hyperjax._arrays import array_module
+from hyperjax._utilities import array_module
 from hyperjax.blockmodel._numbers import rounding, stored
 
 _FEW_GROUPS = 20  # the dense problem takes time in proportion to ℓ⁶

@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from hyperjax._arrays import check_positions, require_host
+from hyperjax._utilities import check_positions, require_host
+from hyperjax.blockmodel._families._pairwise import pairwise
 from hyperjax.blockmodel._model import Blockmodel
 from hyperjax.blockmodel._numbers import stored
-from hyperjax.blockmodel._pairwise import pairwise
-from hyperjax.networks import BySize, Hypergraph
-from hyperjax.networks._names import encode
+from hyperjax.networks import BySize, Hypergraph, encode
 
 _FEW_GROUPS = 32  # up to here, an edge's counts by group are faster dense than sparse
 _LEAST_SHARE = 1e-12  # of a group that has no edges, since a model's proportions are positive
@@ -116,7 +115,7 @@ def _observe(h: Hypergraph, labels: Any) -> tuple[np.ndarray, tuple[int, ...], n
     """The nodes' groups, the sizes, and P_k."""
     Hypergraph._require(h)
     require_host("estimating", h, labels if hasattr(labels, "shape") else None)
-    names, codes = encode(_in_node_order(h, labels), "group")
+    names, codes = encode(in_node_order(h, labels), "group")
     if len(codes) != h.num_nodes:
         raise ValueError(f"expected {h.num_nodes:,} labels, one a node, but got {len(codes):,}")
     matrix, weights = h._matrix, h._host_weights()[0]
@@ -127,7 +126,7 @@ def _observe(h: Hypergraph, labels: Any) -> tuple[np.ndarray, tuple[int, ...], n
     return codes, tuple(sizes.tolist()), shares
 
 
-def _in_node_order(h: Hypergraph, labels: Any) -> Any:
+def in_node_order(h: Hypergraph, labels: Any) -> Any:
     if hasattr(labels, "iloc") and labels.ndim == 1:
         if not labels.index.is_unique:
             raise ValueError("the index of the labels repeats a node: give each node one label")

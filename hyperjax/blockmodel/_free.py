@@ -10,15 +10,15 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, PyTree
 
-from hyperjax._arrays import require_host
-from hyperjax.blockmodel._all_or_nothing import AllOrNothing
-from hyperjax.blockmodel._mixture import Mixture
+from hyperjax._utilities import require_host
+from hyperjax.blockmodel._families._all_or_nothing import AllOrNothing
+from hyperjax.blockmodel._families._mixture import Mixture
+from hyperjax.blockmodel._families._pairwise import Pairwise, compositions
+from hyperjax.blockmodel._families._table import Table
 from hyperjax.blockmodel._model import Blockmodel
 from hyperjax.blockmodel._numbers import stored, working
-from hyperjax.blockmodel._pairwise import Pairwise, compositions
-from hyperjax.blockmodel._table import Table
 from hyperjax.networks import BySize
-from hyperjax.solvers._fit_fixed import Fixed, released
+from hyperjax.solvers import Fixed, released
 
 _LEAST = 1e-6  # a start on the boundary would have no gradient, so it is moved this far inside
 _DEEPEST = 0.98  # likewise, how far below 1 a pairwise affinity may start

@@ -9,10 +9,9 @@ import jax
 import numpy as np
 from jaxtyping import Array, Float, Int
 
-from hyperjax._arrays import concrete, require_host
-from hyperjax._seeds import generator
-from hyperjax.blockmodel._affinity import Affinity
+from hyperjax._utilities import concrete, generator, require_host
 from hyperjax.blockmodel._detectability import Branching, Spectrum
+from hyperjax.blockmodel._families._affinity import Affinity
 from hyperjax.blockmodel._numbers import (
     as_degrees,
     as_proportions,
@@ -25,7 +24,7 @@ from hyperjax.blockmodel._numbers import (
     whole_number,
     working,
 )
-from hyperjax.blockmodel._sample import sample
+from hyperjax.blockmodel._sampling._sample import sample
 from hyperjax.networks import BySize, Hypergraph
 
 R = TypeVar("R")

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
-from hyperjax._arrays import array_module, concrete, default_float, is_traced, placed
+from hyperjax._utilities import array_module, concrete, default_float, is_traced, placed
 from hyperjax.networks import BySize
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from jaxtyping import Array, Float
 
-from hyperjax._arrays import parameter
+from hyperjax._utilities import parameter
 from hyperjax.blockmodel._numbers import as_degrees, stored, whole_number, working
 from hyperjax.networks import BySize
 

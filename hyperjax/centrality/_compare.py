@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hyperjax._html import Summarised, Summary, Table
+from hyperjax._utilities import Summarised, Summary, SummaryTable
 from hyperjax.centrality._result import Centrality, Of
 
 if TYPE_CHECKING:
@@ -117,7 +117,7 @@ def compare(
     labelled = dict(results.items() if hasattr(results, "items") else enumerate(results))
     if not labelled:
         raise ValueError("there are no results to compare")
-    columns = [_scores(label, result, of) for label, result in labelled.items()]
+    columns = [named_scores(label, result, of) for label, result in labelled.items()]
     scores = pd.concat(columns, axis=1, join="inner").set_axis(_labels(labelled), axis=1)
     if scores.empty:
         examples = " and ".join(repr(column.index[:2].tolist()) for column in columns)
@@ -128,7 +128,7 @@ def compare(
     return Comparison(scores.iloc[order], ranks.iloc[order], min(k, len(scores)))
 
 
-def _scores(label: Any, result: Any, of: Of) -> "pd.Series":
+def named_scores(label: Any, result: Any, of: Of) -> "pd.Series":
     import pandas as pd
 
     if isinstance(result, Centrality):
@@ -151,10 +151,10 @@ def _scores(label: Any, result: Any, of: Of) -> "pd.Series":
     return scores
 
 
-def _table(caption: str, frame: "pd.DataFrame", pattern: str) -> Table:
+def _table(caption: str, frame: "pd.DataFrame", pattern: str) -> SummaryTable:
     rows = [[name, *map(pattern.format, row)] for name, *row in frame.head(_ROWS).itertuples()]
     text = f"{caption}\n{frame.to_string(float_format=pattern.format, max_rows=_ROWS)}"
-    return Table([frame.index.name or "", *frame.columns], rows, len(frame), text, caption)
+    return SummaryTable([frame.index.name or "", *frame.columns], rows, len(frame), text, caption)
 
 
 def _labels(labels: Iterable[Any]) -> "pd.Index":

@@ -9,20 +9,14 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike
 
-from hyperjax._arrays import default_float, is_traced, scalar
-from hyperjax._numerics import when
-from hyperjax.centrality._contest import explain_tie
-from hyperjax.centrality._perron import Perron, Stage
+from hyperjax._kernels import Arcs, highest_upstream
+from hyperjax._utilities import default_float, is_traced, scalar, update_if
+from hyperjax.centrality._engine._dominant_component import explain_tie
+from hyperjax.centrality._engine._perron import Perron, Stage
+from hyperjax.centrality._engine._start import Start
 from hyperjax.centrality._result import Centrality, Notes
-from hyperjax.centrality._start import Start
-from hyperjax.networks._reach import Arcs, highest_upstream
-from hyperjax.projection import Flattening
-from hyperjax.projection._form import Form
-from hyperjax.solvers._driver import drive
-from hyperjax.solvers._iteration import Iteration
-from hyperjax.solvers._settings import MAX_ITER, check_settings
-from hyperjax.solvers._solve import frozen
-from hyperjax.solvers._status import RUNNING, Status
+from hyperjax.projection import Flattening, PerronMap
+from hyperjax.solvers import MAX_ITER, RUNNING, Iteration, Status, check_settings, drive, frozen
 
 
 def eigenvector(
@@ -70,7 +64,7 @@ def _integer(value: int) -> Array:
     return scalar(value, np.int32)
 
 
-def _is_contested(form: Form) -> bool:
+def _is_contested(form: PerronMap) -> bool:
     """Whether more than one component may have a cycle."""
     if is_traced(form.reach):
         return True
@@ -85,11 +79,13 @@ def _find_dominant(operator: Flattening, problem: Perron, tol: Any, max_iter: An
     settings = check_settings(tol, max_iter, default_float())
     contest = Iteration(replace(problem, form=form, stage=stage), *settings)
     logs, _, notes, report = drive(frozen(contest))
-    return _second_stage(frozen(form), arcs, logs, notes.rivals, report.status)
+    return _second_stage(frozen(form), arcs, logs, notes.num_candidates, report.status)
 
 
 @jax.jit
-def _second_stage(form: Form, arcs: Arcs, logs: Array, rivals: Array, status: Array) -> Stage:
+def _second_stage(
+    form: PerronMap, arcs: Arcs, logs: Array, num_candidates: Array, status: Array
+) -> Stage:
     """Of components that tie, one that reaches another scores 0 beside it, and so drops out."""
     labels = form.reach.components
 
@@ -98,18 +94,18 @@ def _second_stage(form: Form, arcs: Arcs, logs: Array, rivals: Array, status: Ar
         final = tied = seeds & (form.voters > 0)
         for marks in labels, len(labels) - labels:
             final &= highest_upstream(jnp.where(tied, marks, -1), arcs.reversed()) == marks
-        rivals = jnp.sum(jnp.zeros_like(final).at[labels].max(final), dtype=jnp.int32)
-        status = jnp.where(rivals > 1, Status.TIE, Status.CONVERGED).astype(jnp.int32)
-        return seeds & (final | ~tied), rivals, status
+        num_candidates = jnp.sum(jnp.zeros_like(final).at[labels].max(final), dtype=jnp.int32)
+        status = jnp.where(num_candidates > 1, Status.TIE, Status.CONVERGED).astype(jnp.int32)
+        return seeds & (final | ~tied), num_candidates, status
 
-    state = logs > -jnp.inf, rivals, status
-    seeds, rivals, status = when(status == Status.TIE, drop_upstream, state)
+    state = logs > -jnp.inf, num_candidates, status
+    seeds, num_candidates, status = update_if(status == Status.TIE, drop_upstream, state)
     failure = jnp.where(status == Status.CONVERGED, RUNNING, status)
-    return Stage(seeds, rivals, jnp.int32(RUNNING), failure)
+    return Stage(seeds, num_candidates, jnp.int32(RUNNING), failure)
 
 
 def _diagnose(operator: Flattening, status: Status, notes: Notes) -> str | None:
     operator.network._check_weights()
     if status == Status.INVALID_INPUT:
         operator._check_nonzero()
-    return explain_tie(status, notes.rivals, "")
+    return explain_tie(status, notes.num_candidates, "")

@@ -9,8 +9,7 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Bool, Float
 
-from hyperjax._arrays import default_float
-from hyperjax.solvers._staging import Staged
+from hyperjax._utilities import Staged, default_float
 
 _RHO_TOLERANCE = 5e-7  # 10 × 0.1 is 1, in either precision
 

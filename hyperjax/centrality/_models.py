@@ -10,9 +10,8 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Float
 
-from hyperjax._arrays import default_float, positive
+from hyperjax._utilities import Staged, default_float, positive, stage
 from hyperjax.centrality._maps import Exp, Function, Log, Maps, Power
-from hyperjax.solvers._staging import Staged, stage
 
 _PRESETS: dict[str, tuple[Any, ...]] = {
     "linear": (1, 1, 1, 1),
@@ -105,7 +104,7 @@ def _stage_entrywise(function: Callable[..., Any], example: np.ndarray) -> Stage
 
     try:
         return staged_for(())
-    except (TypeError, ValueError, IndexError):
+    except TypeError, ValueError, IndexError:
         return staged_for((1,))  # it was written for vectors
 
 

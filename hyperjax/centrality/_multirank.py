@@ -8,17 +8,14 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Bool, Float
 
-from hyperjax._arrays import parameter, positive
-from hyperjax._numerics import log, safe_log
-from hyperjax.centrality._alternation import Alternation
-from hyperjax.centrality._logs import Logs, log_total, raised, top_at_zero
+from hyperjax._kernels import LAYERS, SOURCES, TARGETS, link_sum
+from hyperjax._utilities import log, parameter, positive, safe_log
+from hyperjax.centrality._engine._alternation import Alternation
+from hyperjax.centrality._engine._logs import Logs, log_total, raised, top_at_zero
+from hyperjax.centrality._engine._start import Start
 from hyperjax.centrality._result import Centrality, Notes
-from hyperjax.centrality._start import Start
 from hyperjax.networks import Multiplex
-from hyperjax.networks._link_sum import link_sum
-from hyperjax.networks._links import LAYERS, SOURCES, TARGETS
-from hyperjax.solvers._settings import MAX_ITER
-from hyperjax.solvers._status import Status
+from hyperjax.solvers import MAX_ITER, Status
 
 
 def multirank(

@@ -6,15 +6,14 @@ from functools import partial
 import numpy as np
 from jaxtyping import Array, ArrayLike
 
-from hyperjax._arrays import concrete, default_float
-from hyperjax.centrality._contest import explain_tie
+from hyperjax._utilities import concrete, default_float
+from hyperjax.centrality._engine._dominant_component import explain_tie
+from hyperjax.centrality._engine._route import Route
+from hyperjax.centrality._engine._start import Start
 from hyperjax.centrality._models import Exponents, make_maps
 from hyperjax.centrality._result import Centrality, Notes
-from hyperjax.centrality._route import Route
-from hyperjax.centrality._start import Start
 from hyperjax.networks import Hypergraph
-from hyperjax.solvers._settings import MAX_ITER
-from hyperjax.solvers._status import Status
+from hyperjax.solvers import MAX_ITER, Status
 
 Map = ArrayLike | Callable[[Array], Array] | None
 
@@ -93,4 +92,4 @@ def _diagnose(h: Hypergraph, status: Status, notes: Notes) -> str | None:
             'exponent, which has no such limit, or use jax.config.update("jax_enable_x64", True).'
         )
     remedy = "or score them all, with exponents that multiply to less than 1, such as g=0.9; "
-    return explain_tie(status, notes.rivals, remedy)
+    return explain_tie(status, notes.num_candidates, remedy)

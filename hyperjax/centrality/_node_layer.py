@@ -10,20 +10,14 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, ArrayLike, Bool, Float
 
-from hyperjax._arrays import array_module, is_traced, positive
-from hyperjax._numerics import log
-from hyperjax.centrality._alternation import Alternation, Halves
-from hyperjax.centrality._logs import Logs, log_total, raised
+from hyperjax._kernels import LAYERS, TARGETS, link_sum, square_sum, unit
+from hyperjax._utilities import array_module, is_traced, log, positive
+from hyperjax.centrality._engine._alternation import Alternation, Halves
+from hyperjax.centrality._engine._logs import Logs, log_total, raised
+from hyperjax.centrality._engine._start import Start
 from hyperjax.centrality._result import Centrality, Notes
-from hyperjax.centrality._start import Start
 from hyperjax.networks import Multiplex
-from hyperjax.networks._link_sum import link_sum, square_sum
-from hyperjax.networks._links import LAYERS, TARGETS
-from hyperjax.networks._weights import unit
-from hyperjax.solvers._problem import Vector
-from hyperjax.solvers._settings import MAX_ITER
-from hyperjax.solvers._sprint import sprint
-from hyperjax.solvers._status import Status, plain
+from hyperjax.solvers import MAX_ITER, Status, Vector, plain, sprint
 
 
 @jax.tree_util.register_dataclass

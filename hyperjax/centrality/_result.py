@@ -8,15 +8,21 @@ import jax
 import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
-from hyperjax._arrays import concrete, default_float, is_traced, to_device, trim
-from hyperjax._html import ROWS, Summarised, Summary, Table, ending
-from hyperjax._window import window
+from hyperjax._utilities import (
+    ROWS,
+    Summarised,
+    Summary,
+    SummaryTable,
+    concrete,
+    default_float,
+    ending,
+    is_traced,
+    to_device,
+    trim,
+    window,
+)
 from hyperjax.networks import Names
-from hyperjax.solvers._iteration import Report
-from hyperjax.solvers._problem import Problem
-from hyperjax.solvers._settings import check_settings
-from hyperjax.solvers._solve import solve
-from hyperjax.solvers._status import Outcome, Status, plain
+from hyperjax.solvers import Outcome, Problem, Report, Status, check_settings, plain, solve
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,7 +41,7 @@ class Scores(NamedTuple):
 class Notes(NamedTuple):
     unique: Bool[Array, ""]
     outside: Int[Array, ""]  # nodes outside the dominant component
-    rivals: Int[Array, ""]  # components that were still in the contest at the end
+    num_candidates: Int[Array, ""]  # components that were still in the contest at the end
 
 
 @jax.tree_util.register_dataclass
@@ -90,9 +96,9 @@ class Centrality(Outcome, Summarised):
         tol, max_iter = check_settings(tol, max_iter, default_float())
         scores, notes, report = solve(problem, tol, max_iter, throw, diagnose)
         for of in "nodes", "edges", "layers":
-            names = getattr(network, _names_of(of)) if of in ("nodes", others) else None
+            names = getattr(network, names_field(of)) if of in ("nodes", others) else None
             values = scores.nodes if of == "nodes" else scores.others
-            fields[_names_of(of)] = names
+            fields[names_field(of)] = names
             fields[of] = None if names is None else trim(values, len(names))
         return cls(eigenvalues=scores.eigenvalues, report=report, notes=notes, **fields)
 
@@ -100,7 +106,7 @@ class Centrality(Outcome, Summarised):
         """For `unstack`: without the padding, and with this network's names."""
         fields: dict[str, Any] = {}
         for of in self._scored:
-            names, scores = getattr(network, _names_of(of), None), np.asarray(getattr(self, of))
+            names, scores = getattr(network, names_field(of), None), np.asarray(getattr(self, of))
             if (
                 names is None
                 or len(names) > scores.shape[-1]
@@ -110,7 +116,7 @@ class Centrality(Outcome, Summarised):
                     f"a result does not fit {network}: give the networks that were stacked, in the "
                     "same order"
                 )
-            fields |= {of: to_device(scores[..., : len(names)]), _names_of(of): names}
+            fields |= {of: to_device(scores[..., : len(names)]), names_field(of): names}
         return replace(self, **fields)
 
     @property
@@ -143,7 +149,7 @@ class Centrality(Outcome, Summarised):
         if k < 0:
             raise ValueError(f"k must not be negative, but is {k}")
         names, scores = self._on_host(of)
-        order = _highest(scores, k)
+        order = highest(scores, k)
         return pd.Series(scores[order], names[order].to_index(of[:-1]), name="score")
 
     def to_frame(self, of: Of = "nodes") -> "pd.DataFrame":
@@ -156,7 +162,7 @@ class Centrality(Outcome, Summarised):
         return frame.assign(rank=ranks.astype(np.int64))
 
     def _summary(self) -> Summary:
-        counts = (f"{len(getattr(self, _names_of(of))):,} {of}" for of in self._scored)
+        counts = (f"{len(getattr(self, names_field(of))):,} {of}" for of in self._scored)
         title = f"Centrality of {' and '.join(counts)}"
         if is_traced(self) or np.ndim(self.nodes) != 1 or not isinstance(self.steps, int):
             return Summary(f"{title} (traced or batched)")
@@ -183,11 +189,11 @@ class Centrality(Outcome, Summarised):
         names, scores = self._on_host(of)
         return pd.Series(scores, names.to_index(of[:-1]), name="score", copy=True)
 
-    def _leaders(self, of: Of) -> Table:
+    def _leaders(self, of: Of) -> SummaryTable:
         names, scores = self._on_host(of)
-        rows = [(names[k], f"{scores[k]:.4g}") for k in _highest(scores, ROWS)]
+        rows = [(names[k], f"{scores[k]:.4g}") for k in highest(scores, ROWS)]
         text = ", ".join(f"{name} {score}" for name, score in rows[:5]) + ", ..." * (len(rows) > 5)
-        return Table([of[:-1], "score"], rows, len(names), f"{of}: {text}")
+        return SummaryTable([of[:-1], "score"], rows, len(names), f"{of}: {text}")
 
     def _on_host(self, of: Of) -> tuple[Names, np.ndarray]:
         if of not in self._scored:
@@ -199,14 +205,14 @@ class Centrality(Outcome, Summarised):
                 "a table needs one concrete result: make it outside jit and vmap, and pick one "
                 "result from a batch with jax.tree.map(lambda a: a[k], results), or with hj.unstack"
             )
-        return getattr(self, _names_of(of)), scores
+        return getattr(self, names_field(of)), scores
 
 
-def _names_of(of: str) -> str:
+def names_field(of: str) -> str:
     return f"{of.removesuffix('s')}_names"
 
 
-def _highest(scores: np.ndarray, k: int) -> np.ndarray:
+def highest(scores: np.ndarray, k: int) -> np.ndarray:
     """The positions of the k highest scores. Equal scores keep their order."""
     candidates = np.arange(len(scores))
     if 0 < k < len(scores):

@@ -9,19 +9,16 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Bool
 
-from hyperjax._arrays import concrete, default_float, is_traced, parameter, scalar
-from hyperjax._numerics import safe_depth
-from hyperjax.centrality._contest import explain_tie
-from hyperjax.centrality._equations import Sweep
+from hyperjax._kernels import incident_product
+from hyperjax._utilities import concrete, default_float, is_traced, parameter, safe_depth, scalar
+from hyperjax.centrality._engine._dominant_component import explain_tie
+from hyperjax.centrality._engine._equations import Sweep
+from hyperjax.centrality._engine._route import Carry, Route
+from hyperjax.centrality._engine._start import Start
 from hyperjax.centrality._maps import Exp, Log, Maps, Power
 from hyperjax.centrality._result import Centrality, Notes, Scores
-from hyperjax.centrality._route import Carry, Route
-from hyperjax.centrality._start import Start
 from hyperjax.networks import Hypergraph
-from hyperjax.networks._kernels import incident_product
-from hyperjax.solvers._problem import Vector
-from hyperjax.solvers._settings import MAX_ITER
-from hyperjax.solvers._status import Status
+from hyperjax.solvers import MAX_ITER, Status, Vector
 
 
 def tensor(
@@ -123,4 +120,6 @@ def _common_size(h: Hypergraph) -> Array:
 
 def _diagnose(h: Hypergraph, status: Status, notes: Notes) -> str | None:
     h._check_weights()
-    return explain_tie(status, notes.rivals, "or score them all, with p above the edges' size; ")
+    return explain_tie(
+        status, notes.num_candidates, "or score them all, with p above the edges' size; "
+    )

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from hyperjax.clustering._marginals import Marginals
+from hyperjax.clustering._propagation._marginals import Marginals
 from hyperjax.clustering._result import Clustering
-from hyperjax.networks._names import encode
+from hyperjax.networks import encode
 
 
 def adjusted_rand_index(first: Any, second: Any) -> float:

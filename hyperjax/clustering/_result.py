@@ -8,10 +8,15 @@ from typing import TYPE_CHECKING, Any
 import jax.numpy as jnp
 import numpy as np
 
-from hyperjax._arrays import check_positions, require_host
-from hyperjax._html import ROWS, Summarised, Summary, Table
-from hyperjax.blockmodel import Blockmodel, estimate
-from hyperjax.blockmodel._numbers import whole_number
+from hyperjax._utilities import (
+    ROWS,
+    Summarised,
+    Summary,
+    SummaryTable,
+    check_positions,
+    require_host,
+)
+from hyperjax.blockmodel import Blockmodel, estimate, whole_number
 from hyperjax.networks import Hypergraph, Names
 
 if TYPE_CHECKING:
@@ -113,7 +118,7 @@ class Clustering(Summarised):
         return Summary(f"{title} into {self.num_groups} groups", [sizes], lines)
 
 
-def group_sizes(nodes: Names, groups: np.ndarray, names: Sequence[Any]) -> Table:
+def group_sizes(nodes: Names, groups: np.ndarray, names: Sequence[Any]) -> SummaryTable:
     """Each group's size and first members. `groups` has each node's position among the `names`."""
     rows = []
     for group, name in enumerate(names[:ROWS]):
@@ -125,7 +130,7 @@ def group_sizes(nodes: Names, groups: np.ndarray, names: Sequence[Any]) -> Table
         text = "sizes: " + ", ".join([size for _, size, _ in rows] + more)
     else:
         text = "; ".join([f"{name}: {size}" for name, size, _ in rows] + more)
-    return Table(["group", "size", "members"], rows, len(names), text)
+    return SummaryTable(["group", "size", "members"], rows, len(names), text)
 
 
 def require_clusterable(h: Hypergraph, *others: Any) -> None:

@@ -7,7 +7,7 @@ from importlib import resources
 from pathlib import Path
 from typing import NamedTuple
 
-from hyperjax.io._replace import replacing
+from hyperjax.io import replacing
 
 
 class Remote(NamedTuple):

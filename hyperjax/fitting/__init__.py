@@ -1,6 +1,6 @@
 """Learning by gradient: parameters that stay valid, losses, one-call fits and sensitivities."""
 
-from hyperjax.blockmodel._free import FreeModel
+from hyperjax.blockmodel import FreeModel
 from hyperjax.fitting._blocks import fit_blocks
 from hyperjax.fitting._centralities import fit_exponents, fit_layer_weights, fit_pq
 from hyperjax.fitting._errors import standard_errors
@@ -9,7 +9,7 @@ from hyperjax.fitting._losses import comparison_loss, label_loss, ranking_loss, 
 from hyperjax.fitting._misfit import Loss
 from hyperjax.fitting._parameters import FreeExponents, FreePQ, Monotone, Positive
 from hyperjax.fitting._sensitivity import sensitivity
-from hyperjax.solvers._fit_fixed import Fixed
+from hyperjax.solvers import Fixed
 
 __all__ = [
     "Estimates",

@@ -10,15 +10,18 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array
 
-from hyperjax._interrupts import interruptible
-from hyperjax._seeds import generator
-from hyperjax.blockmodel import Blockmodel
-from hyperjax.blockmodel._free import FreeModel
-from hyperjax.clustering import Marginals, belief_propagation, learn
-from hyperjax.clustering._candidates import families
-from hyperjax.clustering._cluster import best_trial
-from hyperjax.clustering._result import checked_count, require_clusterable
-from hyperjax.clustering._setup import known_groups
+from hyperjax._utilities import generator, interruptible
+from hyperjax.blockmodel import Blockmodel, FreeModel
+from hyperjax.clustering import (
+    Marginals,
+    belief_propagation,
+    best_trial,
+    checked_count,
+    families,
+    known_groups,
+    learn,
+    require_clusterable,
+)
 from hyperjax.fitting._estimates import Estimates, Job, prior
 from hyperjax.fitting._losses import label_loss
 from hyperjax.networks import Hypergraph

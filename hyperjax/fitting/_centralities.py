@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike
 
-from hyperjax._interrupts import interruptible
+from hyperjax._utilities import interruptible
 from hyperjax.centrality import Centrality, Exponents, node_edge, node_layer
 from hyperjax.fitting._estimates import Estimates, Job, prior
 from hyperjax.fitting._losses import ranking_loss

@@ -8,9 +8,9 @@ import jax
 import numpy as np
 from jaxtyping import PyTree
 
-from hyperjax._interrupts import interruptible
+from hyperjax._utilities import interruptible
 from hyperjax.fitting._parameters import held_at_bounds
-from hyperjax.solvers._fit_objective import Objective, Point
+from hyperjax.solvers import Objective, Point
 
 _MOST_PARAMETERS = 2000
 _FIRST_STEP, _LONGEST_STEP = 0.01, 0.1  # relative to a parameter, if that exceeds 1

@@ -12,10 +12,9 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, PyTree
 
-from hyperjax._html import ROWS, Summary, Table, ending
+from hyperjax._utilities import ROWS, Summary, SummaryTable, ending
 from hyperjax.fitting._errors import standard_errors
-from hyperjax.solvers import ConvergenceError, Fit, fit
-from hyperjax.solvers._fit_fixed import is_fixed
+from hyperjax.solvers import ConvergenceError, Fit, fit, is_fixed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -63,7 +62,7 @@ class Estimates(Fit):
     def _summary(self) -> Summary:
         rows = [(name, f"{value:.4g}") for name, value in list(self._values.items())[:ROWS]]
         text = ", ".join(f"{name} = {value}" for name, value in rows)
-        table = Table(["parameter", "estimate"], rows, len(self._values), text)
+        table = SummaryTable(["parameter", "estimate"], rows, len(self._values), text)
         title = f"Estimates, at a loss of {self.loss:.6g} from {self.losses[0]:.6g}"
         more = table._replace(text=f"{text}, ...") if table.total > ROWS else table
         warning = ["it explains the data no better than chance"] * self._by_chance

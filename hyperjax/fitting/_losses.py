@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 from jaxtyping import ArrayLike
 
-from hyperjax._arrays import to_device
-from hyperjax.blockmodel._numbers import nonnegative, real, stored
-from hyperjax.centrality._result import Of
+from hyperjax._utilities import to_device
+from hyperjax.blockmodel import nonnegative, real, stored
+from hyperjax.centrality import Of
 from hyperjax.fitting._misfit import Comparisons, Labels, Loss, Ranking, Scores
 from hyperjax.fitting._named import distinct_positions, names_of, split_items
-from hyperjax.networks import Hypergraph, Multiplex
-from hyperjax.networks._names import distinct_names
+from hyperjax.networks import Hypergraph, Multiplex, distinct_names
 
 
 def score_loss(

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, ArrayLike, Float, Int
 
-from hyperjax.centrality._result import Of
+from hyperjax.centrality import Of
 from hyperjax.fitting._named import names_of
 from hyperjax.networks import Names
 

@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from hyperjax.centrality._result import Of, _names_of
-from hyperjax.networks import Names
-from hyperjax.networks._network import Network
+from hyperjax.centrality import Of, names_field
+from hyperjax.networks import Names, Network
 
 
 def names_of(owner: Any, of: Of) -> Names:
@@ -15,10 +14,10 @@ def names_of(owner: Any, of: Of) -> Names:
         raise TypeError(f"expected a Hypergraph or a Multiplex, but got {type(owner).__name__}")
     if isinstance(owner, Network):
         owner._refuse_stack("this needs a network's own names")
-    kinds = [each for each in ("nodes", "edges", "layers") if hasattr(owner, _names_of(each))]
+    kinds = [each for each in ("nodes", "edges", "layers") if hasattr(owner, names_field(each))]
     if of not in kinds:
         raise ValueError(f"`of` must be {' or '.join(map(repr, kinds))}, but is {of!r}")
-    return getattr(owner, _names_of(of))
+    return getattr(owner, names_field(of))
 
 
 def split_items(names: Names, of: Of, mapping: Any, what: str) -> tuple[np.ndarray, list[Any]]:

@@ -6,11 +6,10 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Float, PyTree
 
-from hyperjax._arrays import array_module, positive
-from hyperjax.blockmodel._numbers import real, require, stored, whole_number
-from hyperjax.centrality import Exponents
-from hyperjax.centrality._models import make_maps
-from hyperjax.solvers._fit_fixed import Fixed, is_fixed, released
+from hyperjax._utilities import array_module, positive
+from hyperjax.blockmodel import real, require, stored, whole_number
+from hyperjax.centrality import Exponents, make_maps
+from hyperjax.solvers import Fixed, is_fixed, released
 
 # A bound is written as cosh(slack) ≥ 1. Unlike a sigmoid that reaches the bound, so a fit can end
 # there. At the bound the slack has no gradient, so a start is moved this far inside.

@@ -10,9 +10,8 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import ArrayLike
 
-from hyperjax._arrays import default_float, require_host
-from hyperjax._interrupts import interruptible
-from hyperjax.centrality._result import Of
+from hyperjax._utilities import default_float, interruptible, require_host
+from hyperjax.centrality import Of
 from hyperjax.fitting._named import names_of
 from hyperjax.networks import Hypergraph, Multiplex
 

@@ -3,6 +3,7 @@
 from hyperjax.io._hif_write import write_hif
 from hyperjax.io._multiplex import read_multiplex
 from hyperjax.io._read_hypergraph import read_hypergraph
+from hyperjax.io._replace import replacing
 from hyperjax.io._store import load, save
 from hyperjax.io.convert import (
     from_hypergraphx,

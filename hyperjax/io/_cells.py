@@ -7,11 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
-from hyperjax._arrays import default_float
+from hyperjax._kernels import usable
+from hyperjax._utilities import default_float
 from hyperjax.io._integers import as_integer, integer_or_string, is_integer, plain_integers
 from hyperjax.io._text import tidy
-from hyperjax.networks._names import Names, encode, encode_integers
-from hyperjax.networks._weights import usable
+from hyperjax.networks import Names, encode, encode_integers
 
 _DIGITS = re.compile("[0-9]{1,4000}")
 

@@ -6,9 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from hyperjax.io._text import tidy
-from hyperjax.networks import Hypergraph
-from hyperjax.networks._incidences import incidence_matrix
-from hyperjax.networks._names import Names, distinct_names, encode_in_order
+from hyperjax.networks import Hypergraph, Names, distinct_names, encode_in_order, incidence_matrix
 
 
 @dataclass(frozen=True)

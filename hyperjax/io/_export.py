@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from hyperjax._arrays import refuse_tracers
+from hyperjax._utilities import refuse_tracers
 from hyperjax.io._records import WEIGHT, Row, brief, is_number
 from hyperjax.networks import Hypergraph
 

@@ -8,7 +8,7 @@ from itertools import chain, repeat
 from typing import Any
 
 from hyperjax.io._records import Listing, Records, brief
-from hyperjax.networks._columns import same
+from hyperjax.networks import same
 
 _TOP = "network-type", "metadata", "nodes", "edges", "incidences"
 _NETWORK_TYPES = "undirected", "directed", "asc"

@@ -16,13 +16,12 @@ from typing import Any
 import jax
 import numpy as np
 
-from hyperjax._interrupts import interruptible
+from hyperjax._utilities import interruptible
 from hyperjax.io._export import incidences_of, plain_weights, require_host
 from hyperjax.io._json_text import MAX_DEPTH
 from hyperjax.io._records import WEIGHT, brief
 from hyperjax.io._replace import replacing
-from hyperjax.networks import Hypergraph, Names
-from hyperjax.networks._attributes import incidence_positions
+from hyperjax.networks import Hypergraph, Names, incidence_positions
 
 _BLOCK = 2**16  # records that are held as text at once
 _PACKERS: dict[str, Any] = {

@@ -11,10 +11,9 @@ from hyperjax.io._edge_list import read_edge_list, read_edges
 from hyperjax.io._integers import integer_or_string
 from hyperjax.io._side_files import read_side_by_side
 from hyperjax.io._source import File
-from hyperjax.io._tables import Table
+from hyperjax.io._tables import TextTable
 from hyperjax.io._text import Lines, Style
-from hyperjax.networks._columns import objects
-from hyperjax.networks._names import Names
+from hyperjax.networks import Names, objects
 
 HYPEREDGES = r"hyperedges([-_.].*)?"
 
@@ -68,7 +67,7 @@ def _refuse_unlisted(cells: Cells, rows: np.ndarray, count: int, table: File | N
 def _names(given: Cells, ids: np.ndarray, style: Style) -> Names:
     labels = list(map(given.texts.__getitem__, given.codes.tolist()))
     numbers = list(map(given.line_at, range(len(labels))))
-    return Table.of(list(map(str, ids.tolist())), labels, numbers, style.nodetype).names
+    return TextTable.of(list(map(str, ids.tolist())), labels, numbers, style.nodetype).names
 
 
 def _labels(cells: Cells, file: File, names_file: File | None, style: Style) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from hyperjax.io._records import brief
-from hyperjax.networks._columns import same
+from hyperjax.networks import same
 
 MAX_DEPTH = 100
 _BLOCK = 2**20

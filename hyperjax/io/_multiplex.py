@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from hyperjax._interrupts import interruptible
+from hyperjax._utilities import interruptible
 from hyperjax.io._cells import Cells
 from hyperjax.io._columns import Columns
 from hyperjax.io._direction import find_mirrors
@@ -17,8 +17,7 @@ from hyperjax.io._source import File, Source, find_file
 from hyperjax.io._tables import read_table
 from hyperjax.io._text import Lines, Style, check_flags
 from hyperjax.io._unpack import MAX_BYTES
-from hyperjax.networks import Multiplex
-from hyperjax.networks._names import Names
+from hyperjax.networks import Multiplex, Names
 
 _IN_FOLDERS = {"table": r".*\.edges", "mpx": r".*\.mpx"}
 

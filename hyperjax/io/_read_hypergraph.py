@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Literal, get_args
 
-from hyperjax._interrupts import interruptible
+from hyperjax._utilities import interruptible
 from hyperjax.io._contents import Contents
 from hyperjax.io._edge_list import read_edge_list
 from hyperjax.io._header import find_heading, usual_heading

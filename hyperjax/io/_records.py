@@ -10,12 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from hyperjax._arrays import default_float
-from hyperjax.networks import Hypergraph, Names
-from hyperjax.networks._attributes import Attributes, as_row, incidence_positions
-from hyperjax.networks._columns import Columns, same
-from hyperjax.networks._incidences import incidence_matrix
-from hyperjax.networks._names import encode
+from hyperjax._utilities import default_float
+from hyperjax.networks import (
+    Attributes,
+    Columns,
+    Hypergraph,
+    Names,
+    as_row,
+    encode,
+    incidence_matrix,
+    incidence_positions,
+    same,
+)
 
 Row = dict[Any, Any]
 

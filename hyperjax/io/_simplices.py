@@ -9,7 +9,7 @@ from hyperjax.io._cells import Cells
 from hyperjax.io._contents import Contents
 from hyperjax.io._rows import read_rows
 from hyperjax.io._source import File
-from hyperjax.io._tables import Table
+from hyperjax.io._tables import TextTable
 from hyperjax.io._text import Lines, Style, is_number, unquote, whole_lines
 
 NVERTS = r"(.*[-_])?nverts(\.\w+)?"
@@ -75,7 +75,7 @@ def _sizes(counts: Cells, total: int, simplices: File) -> np.ndarray:
     return sizes
 
 
-def _read_labels(lines: Lines, style: Style) -> Table:
+def _read_labels(lines: Lines, style: Style) -> TextTable:
     """Each line has an id, and then a name, which after a space may have any marks."""
     rows = {}
     for number, text in zip(lines.numbers, whole_lines(lines), strict=True):
@@ -95,7 +95,7 @@ def _read_labels(lines: Lines, style: Style) -> Table:
     if not rows:
         raise ValueError("no line begins with an id: each needs an id, and then a name")
     ids, labels = map(list, zip(*rows.values(), strict=True))
-    return Table.of(ids, labels, list(rows), style.nodetype)
+    return TextTable.of(ids, labels, list(rows), style.nodetype)
 
 
 def _read_times(file: File, count: int, style: Style) -> np.ndarray:

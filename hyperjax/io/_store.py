@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from jaxtyping import PyTree
 
-from hyperjax._arrays import require_host
+from hyperjax._utilities import require_host
 from hyperjax.io._replace import replacing
 from hyperjax.io._stored_tree import Mismatch, decode, encode
 

@@ -12,7 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from hyperjax import blockmodel, fitting
-from hyperjax._arrays import to_device
+from hyperjax._utilities import to_device
 from hyperjax.centrality import Exponents
 from hyperjax.networks import BySize
 

@@ -10,14 +10,14 @@ import numpy as np
 from hyperjax.io._cells import Cells, convert_names
 from hyperjax.io._integers import as_integer, integer_or_string, is_integer
 from hyperjax.io._text import MAX_TITLE_LINES, Lines, find_delimiter, is_number, split, tidy
-from hyperjax.networks._names import Names, distinct_names
+from hyperjax.networks import Names, distinct_names
 
 _ID = re.compile(r"\W*((node|layer)?[ _.-]?id|node|layer)", re.IGNORECASE)
 _LABELS = [re.compile(f"(node|layer)?[ _.-]?{word}", re.IGNORECASE) for word in ("label", "name")]
 _LABELS += [re.compile(f".*{word}", re.IGNORECASE) for word in ("label", "name")]
 
 
-class Table(NamedTuple):
+class TextTable(NamedTuple):
     ids: list[Hashable]
     names: Names
 
@@ -28,7 +28,7 @@ class Table(NamedTuple):
         labels: list[str],
         numbers: list[int],
         nametype: Callable[[str], Hashable] | None,
-    ) -> "Table":
+    ) -> "TextTable":
         """From each row's id, label and line. A label that repeats becomes "label (id)"."""
         ids = list(map(integer_or_string(texts), texts))
         _refuse_repeats(ids, numbers)
@@ -56,7 +56,7 @@ def read_table(
     delimiter: str | None,
     used: list[str],
     nametype: Callable[[str], Hashable] | None,
-) -> Table:
+) -> TextTable:
     """`used` holds the ids that the links have, none of which can be the word of a header."""
     lines = _without_title(lines, used)
     first = lines.head(1)[0]
@@ -90,7 +90,7 @@ def read_table(
             f"line {max(rows)} has the id {texts[-1]!r} below integers, and no link uses it: "
             "remove the line, or comment it out"
         )
-    return Table.of(texts, labels, list(rows), nametype)
+    return TextTable.of(texts, labels, list(rows), nametype)
 
 
 def _without_title(lines: Lines, used: list[str]) -> Lines:

@@ -9,7 +9,7 @@ import jax
 import numpy as np
 from jaxtyping import Array, Float
 
-from hyperjax._arrays import array_module, concrete, default_float, placed
+from hyperjax._utilities import array_module, concrete, default_float, placed
 
 
 @jax.tree_util.register_dataclass

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hyperjax._arrays import refuse_tracers
-from hyperjax.networks._tables import check_count
+from hyperjax._kernels import check_count
+from hyperjax._utilities import refuse_tracers
 
 if TYPE_CHECKING:
     import pandas as pd

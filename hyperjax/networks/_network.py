@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from jaxtyping import Array, Bool
 
-from hyperjax._arrays import array_module, default_float, is_traced, placed, scalar
+from hyperjax._utilities import array_module, default_float, is_traced, placed, scalar
 from hyperjax.networks._names import Names
 from hyperjax.networks._padding import Counts
 from hyperjax.networks._weights import as_weights

@@ -7,15 +7,13 @@ import jax
 import numpy as np
 import scipy.sparse as sp
 
-from hyperjax._arrays import default_float, on_host, pad, to_device
-from hyperjax.networks._attributes import NO_ATTRIBUTES
-from hyperjax.networks._hypergraph import Hypergraph
-from hyperjax.networks._incidences import Incidences
-from hyperjax.networks._mesh import Devices
+from hyperjax._kernels import Devices, broadcast, check_count, in_turn, require_same, summed
+from hyperjax._utilities import default_float, on_host, pad, to_device
+from hyperjax.networks._attributes._attributes import NO_ATTRIBUTES
+from hyperjax.networks._hypergraph._hypergraph import Hypergraph
+from hyperjax.networks._hypergraph._incidences import Incidences
+from hyperjax.networks._hypergraph._padded import components_on_device
 from hyperjax.networks._names import Names, encode
-from hyperjax.networks._processes import broadcast, in_turn, require_same, summed
-from hyperjax.networks._tables import check_count
-from hyperjax.networks._weighted import components_on_device
 
 
 def from_parts(part: Hypergraph, devices: Devices) -> Hypergraph:
@@ -100,3 +98,14 @@ def _edge_names(part: Hypergraph, devices: Devices) -> Names:
             "process whole edges"
         )
     return names[codes]
+
+
+def own_matrix(h: Hypergraph) -> sp.csc_array:
+    """The incidence matrix, with empty columns for the edges on other processes' devices."""
+    devices = h.incidences.devices
+    if devices is None or not devices.span_processes:
+        return h._matrix
+    blocks = h.incidences.to_blocks(h.num_nodes)
+    check_count(sum(block.nnz for block in blocks.values()), "incidences")
+    absent = sp.csc_array(blocks[devices.own[0]].shape, dtype=bool)
+    return sp.hstack([blocks.get(k, absent) for k in range(devices.count)], "csc")[:, : h.num_edges]

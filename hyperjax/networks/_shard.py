@@ -6,14 +6,13 @@ from typing import Any, TypeVar
 import numpy as np
 from jax.sharding import Mesh
 
-from hyperjax._arrays import on_host, pad, refuse_tracers, to_device
-from hyperjax.networks._hypergraph import Hypergraph
-from hyperjax.networks._incidences import Incidences
-from hyperjax.networks._layered import Structure
-from hyperjax.networks._mesh import Devices, sides_on
-from hyperjax.networks._multiplex import Multiplex
+from hyperjax._kernels import Devices, require_same, sides_on
+from hyperjax._utilities import on_host, pad, refuse_tracers, to_device
+from hyperjax.networks._hypergraph._hypergraph import Hypergraph
+from hyperjax.networks._hypergraph._incidences import Incidences
+from hyperjax.networks._multiplex._multiplex import Multiplex
+from hyperjax.networks._multiplex._padded import Structure
 from hyperjax.networks._parts import from_parts
-from hyperjax.networks._processes import require_same
 
 N = TypeVar("N", Hypergraph, Multiplex)
 

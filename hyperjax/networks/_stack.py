@@ -8,14 +8,13 @@ import jax
 import numpy as np
 import scipy.sparse as sp
 
-from hyperjax._arrays import array_module, default_float, placed, refuse_tracers
-from hyperjax.networks._hypergraph import Hypergraph
-from hyperjax.networks._incidences import Incidences
-from hyperjax.networks._layered import Structure
-from hyperjax.networks._links import TARGETS
-from hyperjax.networks._multiplex import Multiplex
+from hyperjax._kernels import TARGETS, in_common_shapes
+from hyperjax._utilities import array_module, default_float, placed, refuse_tracers
+from hyperjax.networks._hypergraph._hypergraph import Hypergraph
+from hyperjax.networks._hypergraph._incidences import Incidences
+from hyperjax.networks._multiplex._multiplex import Multiplex
+from hyperjax.networks._multiplex._padded import Structure
 from hyperjax.networks._padding import Counts, common_names
-from hyperjax.networks._tables import in_common_shapes
 
 N = TypeVar("N", Hypergraph, Multiplex)
 

@@ -1,45 +1,25 @@
 """Checking the weights that users give, and padding them for the kernels."""
 
 from collections.abc import Iterable, Iterator, Mapping, ValuesView
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
-from jax import lax
-from jaxtyping import Array, ArrayLike, Float
+from jaxtyping import Array, ArrayLike
 
-from hyperjax._arrays import (
+from hyperjax._kernels import usable
+from hyperjax._utilities import (
     array_module,
     cast,
     concrete,
     default_float,
     is_traced,
-    pad,
     placed,
     to_device,
 )
 from hyperjax.networks._names import Names
 
 GivenWeights = ArrayLike | Iterable[float] | Mapping[Any, float] | None
-
-
-class Weights(NamedTuple):
-    values: Float[Array, " capacity"]  # 0 in the padding
-    extent: Float[Array, "2"]  # the smallest above 0, and the largest: NaN if any is invalid
-
-    @classmethod
-    def of(cls, weights: Any, capacity: int, sharding: Any = None) -> "Weights":
-        dtype, known = default_float(), concrete(weights)
-        xp, values = (jnp, lax.stop_gradient(weights)) if known is None else (np, known)
-        smallest = xp.min(xp.where(values > 0, values, np.inf))
-        largest = xp.where(xp.all(usable(values)), xp.max(values), np.nan)
-        extent = placed(xp.asarray([smallest, largest], dtype))
-        return cls(pad(weights, capacity, dtype, sharding), extent)
-
-
-def unit(extent: Float[Array, "2"]) -> Float[Array, ""]:
-    """What to divide weights by, so that the largest is 1. It counts as a constant."""
-    return lax.stop_gradient(jnp.where(extent[1] == 0, 1, extent[1]))
 
 
 def as_weights(
@@ -115,10 +95,6 @@ def check_weights(weights: Any, names: Names, kind: str) -> None:
     )
 
 
-def usable(weights: Any) -> Any:
-    return (weights >= 0) & (weights < np.inf)
-
-
 def _from_series(series: Any, names: Names, kind: str) -> Any:
     """A pandas index of integers may hold names, or only the row numbers of some table."""
     index = series.index.tolist()
@@ -142,6 +118,6 @@ def _as_floats(weights: Any, kind: str) -> Any:
         try:
             with np.errstate(over="ignore"):
                 return values.astype(default_float())  # a copy, which the user cannot change
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             pass
     raise TypeError(f"{kind} weights must be real numbers, but got values of type {values.dtype}")

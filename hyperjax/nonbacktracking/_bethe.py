@@ -10,7 +10,8 @@ import scipy.sparse as sp
 from jax.tree_util import Partial
 from jaxtyping import Array, ArrayLike, Float
 
-from hyperjax._arrays import (
+from hyperjax._kernels import NeighbourTable, incident_sum, of_sizes
+from hyperjax._utilities import (
     array_module,
     concrete,
     default_float,
@@ -20,10 +21,7 @@ from hyperjax._arrays import (
     parameter,
 )
 from hyperjax.networks import BySize, Hypergraph
-from hyperjax.networks._few import of_sizes
-from hyperjax.networks._kernels import incident_sum
-from hyperjax.networks._tables import Side
-from hyperjax.solvers._operator import Layout, Operator
+from hyperjax.solvers import Layout, Operator
 
 
 def bethe_hessian(h: Hypergraph, t: ArrayLike | Mapping[int, ArrayLike]) -> "BetheHessian":
@@ -109,6 +107,8 @@ def _look_up(t: BySize, sizes: Any) -> Any:
     return xp.where(sizes > 1, xp.where(found, values, np.nan), 0)
 
 
-def _multiply(nodes: Side, edges: Side, diagonal: Array, couplings: Array, x: Array) -> Array:
+def _multiply(
+    nodes: NeighbourTable, edges: NeighbourTable, diagonal: Array, couplings: Array, x: Array
+) -> Array:
     totals = incident_sum(x[0], nodes, edges)
     return (1 + diagonal) * x - incident_sum(couplings * totals, edges, nodes)

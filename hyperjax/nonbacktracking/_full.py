@@ -6,34 +6,36 @@ import numpy as np
 import scipy.sparse as sp
 from jaxtyping import Array, Float, Int
 
-from hyperjax._arrays import check_positions, is_traced, pad, to_device
-from hyperjax.networks._grouping import Grouping
-from hyperjax.networks._mesh import Devices, Sharded
-from hyperjax.networks._tables import Shape, round_up
-from hyperjax.nonbacktracking._kinds import Kinds, couple, coupling_matrix, for_each_row
-from hyperjax.solvers._operator import Layout
-from hyperjax.solvers._runs import Runs, from_runs, to_runs
+from hyperjax._kernels import Devices, Runs, Segments, Shape, Sharded, from_runs, round_up, to_runs
+from hyperjax._utilities import check_positions, is_traced, pad, to_device
+from hyperjax.nonbacktracking._edge_classes import (
+    EdgeClasses,
+    couple,
+    coupling_matrix,
+    for_each_row,
+)
+from hyperjax.solvers import Layout
 
 
 class Full(NamedTuple):
-    nodes: Grouping
-    edges: Grouping
+    nodes: Segments
+    edges: Segments
     kinds: Int[Array, " incidences"]  # counted from 1, with 0 for none
 
     @classmethod
-    def of(cls, kinds: Kinds) -> "Full":
+    def of(cls, kinds: EdgeClasses) -> "Full":
         if kinds.devices is not None:
             return cls._sharded(kinds, kinds.devices)
         (num_nodes, num_edges), edges = kinds.matrix.shape, kinds.edge_of_incidence
         capacity = Shape(round_up(len(edges)), 1, 1, 0).capacity
         return cls(
-            Grouping.of(kinds.matrix.indices, num_nodes, capacity),
-            Grouping.of(edges, num_edges, capacity),
+            Segments.of(kinds.matrix.indices, num_nodes, capacity),
+            Segments.of(edges, num_edges, capacity),
             pad(kinds.of_edge[edges] + 1, capacity),
         )
 
     @classmethod
-    def _sharded(cls, kinds: Kinds, devices: Devices) -> "Full":
+    def _sharded(cls, kinds: EdgeClasses, devices: Devices) -> "Full":
         """Each device has the incidences of its own edges, and then padding."""
         (num_nodes, num_edges), blocks = kinds.matrix.shape, devices.columns(kinds.matrix)
         room, block = round_up(int(kinds.counts.max())), devices.block(num_edges)
@@ -42,8 +44,8 @@ class Full(NamedTuple):
         nodes = {k: each.indices for k, each in blocks.items()}
         edges = {k: each.tocoo().col for k, each in blocks.items()}
         return cls(
-            Grouping.sharded(devices, nodes, num_nodes, room, cut=False),
-            Grouping.sharded(devices, edges, block, room, cut=True),
+            Segments.sharded(devices, nodes, num_nodes, room, cut=False),
+            Segments.sharded(devices, edges, block, room, cut=True),
             devices.joined(lambda k: pad(kinds.of_edge[k * block :][edges[k]] + 1, room)),
         )
 
@@ -52,7 +54,7 @@ class Full(NamedTuple):
         items = self.nodes.items
         return items.devices.count if isinstance(items, Sharded) else 1
 
-    def layout(self, kinds: Kinds, groups: int) -> Layout | Runs:
+    def layout(self, kinds: EdgeClasses, groups: int) -> Layout | Runs:
         if kinds.devices is None:
             return Layout.of(kinds.matrix.nnz, len(self.kinds), groups)
         return Runs(groups, tuple(kinds.counts.tolist()), len(self.kinds) // self.num_devices)
@@ -81,7 +83,7 @@ class Full(NamedTuple):
         return self.edges.spread(self.edges.total(sent)) - sent
 
     @staticmethod
-    def assemble(kinds: Kinds, weights: np.ndarray, blocks: np.ndarray) -> sp.sparray:
+    def assemble(kinds: EdgeClasses, weights: np.ndarray, blocks: np.ndarray) -> sp.sparray:
         edges = kinds.edge_of_incidence
 
         def others(owners: np.ndarray, copies: np.ndarray) -> sp.sparray:

@@ -10,13 +10,13 @@ import scipy.sparse as sp
 from jax.tree_util import Partial
 from jaxtyping import Array, ArrayLike, Float
 
-from hyperjax._arrays import array_module, concrete, default_float, pad, placed, refuse_tracers
+from hyperjax._kernels import require_one_process
+from hyperjax._utilities import array_module, concrete, default_float, pad, placed, refuse_tracers
 from hyperjax.networks import BySize, Hypergraph
-from hyperjax.networks._mesh import require_one_process
+from hyperjax.nonbacktracking._edge_classes import EdgeClasses, bulk_radius, for_each_row
 from hyperjax.nonbacktracking._full import Full
-from hyperjax.nonbacktracking._kinds import Kinds, bulk_radius, for_each_row
 from hyperjax.nonbacktracking._reduced import Reduced
-from hyperjax.solvers._operator import Layout, Operator
+from hyperjax.solvers import Layout, Operator
 
 
 def operator(
@@ -41,7 +41,7 @@ def operator(
     >>> print(hj.solvers.eigs(op, k=1).values.real.round(3))
     [2.]
     """
-    kinds = Kinds.by_size(h)
+    kinds = EdgeClasses.by_size(h)
     if size is not None and size not in kinds.sizes:
         raise ValueError(f"size must be one of {kinds.sizes.tolist()}, but is {size!r}")
     chosen = np.ones(len(kinds.sizes)) if size is None else kinds.sizes == size
@@ -61,7 +61,7 @@ def bp_operator(
     >>> hj.nonbacktracking.bp_operator(h, {2: [[1, -1], [-1, 1]], 3: [[0, 0], [0, 0]]})
     Nonbacktracking(10 × 10, full, 4 nodes, 2 groups)
     """
-    kinds, stacked = Kinds.by_size(h), BySize.of(blocks, "blocks")
+    kinds, stacked = EdgeClasses.by_size(h), BySize.of(blocks, "blocks")
     shape = stacked.stacked.shape[1:]
     if shape != () and not (len(shape) == 2 and shape[0] == shape[1] > 0):
         raise ValueError(f"each block must be a square matrix or a number, but has shape {shape}")
@@ -83,12 +83,12 @@ class Nonbacktracking(Operator):
     weighed: Any
     edge_weights: Float[Array, " edges"]
     blocks: Float[Array, "groups groups kinds"]  # padded, and 0 for the first kind
-    kinds: Kinds = field(metadata={"static": True})
+    kinds: EdgeClasses = field(metadata={"static": True})
     grouped: bool = field(metadata={"static": True})
 
     @classmethod
     def of(
-        cls, h: Hypergraph, kinds: Kinds, blocks: Any, reduced: bool | None
+        cls, h: Hypergraph, kinds: EdgeClasses, blocks: Any, reduced: bool | None
     ) -> "Nonbacktracking":
         """`blocks` has a number or a matrix for each kind."""
         layout = (
@@ -162,7 +162,7 @@ class Nonbacktracking(Operator):
         return np.asarray(self.edge_weights, float), np.asarray(self.blocks, float)
 
 
-def _favours_reduced(h: Hypergraph, kinds: Kinds, blocks: Any) -> bool:
+def _favours_reduced(h: Hypergraph, kinds: EdgeClasses, blocks: Any) -> bool:
     """Numbers that `jit` or `vmap` hides are taken to be 1."""
     if not kinds.reduces:
         return False

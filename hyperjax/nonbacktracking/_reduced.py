@@ -10,32 +10,34 @@ import numpy as np
 import scipy.sparse as sp
 from jaxtyping import Array, Float, Int
 
-from hyperjax._arrays import pad
-from hyperjax.networks._grouping import Grouping
-from hyperjax.networks._kernels import incident_sum
-from hyperjax.networks._mesh import sides_on
-from hyperjax.networks._tables import Side
-from hyperjax.nonbacktracking._kinds import Kinds, couple, coupling_matrix, for_each_row
-from hyperjax.solvers._operator import Layout
+from hyperjax._kernels import NeighbourTable, Segments, incident_sum, sides_on
+from hyperjax._utilities import pad
+from hyperjax.nonbacktracking._edge_classes import (
+    EdgeClasses,
+    couple,
+    coupling_matrix,
+    for_each_row,
+)
+from hyperjax.solvers import Layout
 
 Weighed = tuple[Float[Array, " edges"], Float[Array, " pairs"]]  # W and D
 
 
 class Reduced(NamedTuple):
-    nodes: Grouping
-    pairs: Side
-    edges: Side
+    nodes: Segments
+    pairs: NeighbourTable
+    edges: NeighbourTable
     kinds: Int[Array, " pairs"]  # counted from 1
     sizes: Int[Array, " pairs"]
 
     @classmethod
-    def of(cls, kinds: Kinds) -> "Reduced":
+    def of(cls, kinds: EdgeClasses) -> "Reduced":
         kind, node, members = kinds.pairs
         pairs, edges = sides_on(kinds.devices, members)
         by_pair = (pad(each, pairs.capacity, np.int32) for each in (kind + 1, kinds.sizes[kind]))
-        return cls(Grouping.of(node, kinds.matrix.shape[0], pairs.capacity), pairs, edges, *by_pair)
+        return cls(Segments.of(node, kinds.matrix.shape[0], pairs.capacity), pairs, edges, *by_pair)
 
-    def layout(self, kinds: Kinds, groups: int) -> Layout:
+    def layout(self, kinds: EdgeClasses, groups: int) -> Layout:
         return Layout.of(len(kinds.pairs[0]), len(self.kinds), 2 * groups)
 
     def weigh(self, weights: Any) -> Weighed:
@@ -64,7 +66,7 @@ class Reduced(NamedTuple):
         return jnp.where(weighed[1] != 0, self.kinds, 0)
 
     @staticmethod
-    def assemble(kinds: Kinds, weights: np.ndarray, blocks: np.ndarray) -> sp.sparray:
+    def assemble(kinds: EdgeClasses, weights: np.ndarray, blocks: np.ndarray) -> sp.sparray:
         kind, node, members = kinds.pairs
         of_node = sp.csr_array((np.ones(len(node)), (np.arange(len(node)), node)))
         degrees = sp.diags_array(members @ weights)

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from hyperjax._interrupts import interruptible
-from hyperjax._seeds import generator
-from hyperjax.blockmodel._numbers import whole_number
+from hyperjax._utilities import generator, interruptible
+from hyperjax.blockmodel import whole_number
 from hyperjax.clustering import Clustering, Marginals
 from hyperjax.networks import Hypergraph
 from hyperjax.plot._edges import draw_edges

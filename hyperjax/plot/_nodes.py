@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hyperjax._arrays import is_traced
+from hyperjax._utilities import is_traced
 from hyperjax.centrality import Centrality
 from hyperjax.clustering import Clustering, Marginals
-from hyperjax.networks._names import Names, encode
+from hyperjax.networks import Names, encode
 from hyperjax.plot._style import BESIDE, COLOURS, DENSE, GREY, MARKERS, legend
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import jax
 import numpy as np
 
-from hyperjax.blockmodel._numbers import whole_number
+from hyperjax.blockmodel import whole_number
 from hyperjax.centrality import Centrality
 from hyperjax.clustering import Marginals
 from hyperjax.plot._nodes import on_host

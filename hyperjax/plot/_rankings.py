@@ -7,10 +7,8 @@ from typing import TYPE_CHECKING, Any, Literal
 import jax
 import numpy as np
 
-from hyperjax.blockmodel._numbers import whole_number
-from hyperjax.centrality import Centrality, Comparison, compare
-from hyperjax.centrality._compare import _scores
-from hyperjax.centrality._result import Of, _highest
+from hyperjax.blockmodel import whole_number
+from hyperjax.centrality import Centrality, Comparison, Of, compare, highest, named_scores
 from hyperjax.plot._nodes import on_host
 from hyperjax.plot._style import (
     BESIDE,
@@ -40,8 +38,8 @@ def ranking(result: Any, k: int = 10, *, of: Of = "nodes", ax: "Axes | None" = N
     >>> [label.get_text() for label in ax.get_yticklabels()]
     ['b', 'c']
     """
-    scores = _scores("result", result, of)
-    top = scores.iloc[_highest(scores.to_numpy(), _places(k, len(scores), 100))]
+    scores = named_scores("result", result, of)
+    top = scores.iloc[highest(scores.to_numpy(), _places(k, len(scores), 100))]
     ax = axes(ax, (5.0, 0.9 + 0.22 * len(top)))
     ax.barh(range(len(top)), top.to_numpy(), height=0.7, color=COLOURS[0])
     ax.set_yticks(range(len(top)), [text(name) for name in top.index], **LITERAL)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hyperjax.blockmodel import Spectrum
-from hyperjax.networks._names import distinct_names
+from hyperjax.networks import distinct_names
 from hyperjax.plot._nodes import by_node, dots, on_host
 from hyperjax.plot._style import BESIDE, COLOURS, DENSE, GREY, INK, LITERAL, axes, text
 from hyperjax.solvers import Eigenpairs, Operator

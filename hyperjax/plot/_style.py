@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from hyperjax._html import shortened
+from hyperjax._utilities import shortened
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 import jax
 import scipy.sparse as sp
 
+from hyperjax._kernels import Arcs, link_matrix, without_layers
 from hyperjax.networks import Multiplex
-from hyperjax.networks._links import link_matrix, without_layers
-from hyperjax.networks._reach import Arcs
 from hyperjax.projection._flattening import Flattening
-from hyperjax.projection._form import Adjacency
 from hyperjax.projection._of_multiplex import OfMultiplex
+from hyperjax.projection._perron_map import Adjacency
 
 
 def aggregate(m: Multiplex) -> Flattening:

@@ -12,21 +12,26 @@ import scipy.sparse as sp
 from jax import lax
 from jaxtyping import Array, ArrayLike, Float
 
-from hyperjax._arrays import is_traced, on_host, pad, parameter, resize
-from hyperjax.networks import Hypergraph
-from hyperjax.networks._incidences import incidence_matrix
-from hyperjax.networks._kernels import incident_sum
-from hyperjax.networks._link_sum import Tensor, link_sum
-from hyperjax.networks._links import TARGETS, Axes, link_capacity, link_matrix, make_axes
-from hyperjax.networks._log_sum import incident_log_sum
-from hyperjax.networks._mesh import sides_on
-from hyperjax.networks._reach import Reach
-from hyperjax.networks._subsets import distinct_subsets
-from hyperjax.networks._tables import Side
-from hyperjax.networks._weighted import Weighted
-from hyperjax.networks._weights import Weights, unit
+from hyperjax._kernels import (
+    TARGETS,
+    Axes,
+    NeighbourTable,
+    Reach,
+    Tensor,
+    Weights,
+    incident_log_sum,
+    incident_sum,
+    link_capacity,
+    link_matrix,
+    link_sum,
+    make_axes,
+    sides_on,
+    unit,
+)
+from hyperjax._utilities import is_traced, on_host, pad, parameter, resize
+from hyperjax.networks import Hypergraph, PaddedHypergraph, distinct_subsets, incidence_matrix
 from hyperjax.projection._flattening import Flattening
-from hyperjax.projection._form import Adjacency, Form
+from hyperjax.projection._perron_map import Adjacency, PerronMap
 
 
 def clique_average(h: Hypergraph, power: ArrayLike = 1.0) -> Flattening:
@@ -58,8 +63,8 @@ class Pairs(NamedTuple):
     """The pairs of nodes that share an edge: as a graph's links, and as members of those edges."""
 
     axes: Axes
-    pairs: Side
-    edges: Side
+    pairs: NeighbourTable
+    edges: NeighbourTable
     ends: Array
 
     @classmethod
@@ -84,7 +89,7 @@ class CliqueAverage(Flattening):
         first, second = np.asarray(self.pairs.ends)
         return link_matrix(first, second, means, self._size, directed=False)
 
-    def _form(self) -> Form:
+    def _form(self) -> PerronMap:
         h = self.network._weighted(with_node_weights=False)
         reach, extent, weights = _prepare(h, self.pairs, self.power)
         return Adjacency(reach, extent, Tensor(self.pairs.axes, weights))
@@ -134,7 +139,7 @@ def _over_argument(
 
 
 @jax.jit
-def _prepare(h: Weighted, pairs: Pairs, power: Array) -> tuple[Reach, Array, Any]:
+def _prepare(h: PaddedHypergraph, pairs: Pairs, power: Array) -> tuple[Reach, Array, Any]:
     tensor = Tensor.of(pairs.axes, _means(pairs, h.edge_weights, power))
     linked = link_sum(tensor, (None, None), TARGETS) > 0
     extent = jnp.where(jnp.isfinite(power), h.edge_weights.extent, jnp.nan)

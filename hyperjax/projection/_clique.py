@@ -11,15 +11,11 @@ import scipy.sparse as sp
 from jax import lax
 from jaxtyping import Array, Float
 
-from hyperjax._numerics import only_if
-from hyperjax.networks import Hypergraph
-from hyperjax.networks._kernels import incident_excess, incident_sum
-from hyperjax.networks._reach import Reach
-from hyperjax.networks._tables import Side
-from hyperjax.networks._weighted import Weighted
-from hyperjax.networks._weights import unit
+from hyperjax._kernels import NeighbourTable, Reach, incident_excess, incident_sum, unit
+from hyperjax._utilities import batched_cond
+from hyperjax.networks import Hypergraph, PaddedHypergraph
 from hyperjax.projection._flattening import Flattening
-from hyperjax.projection._form import Form, Product
+from hyperjax.projection._perron_map import PerronMap, Product
 
 _MOST_CANCELLED = 16
 
@@ -66,7 +62,7 @@ class Clique(Flattening):
         matrix = incidence @ sp.diags_array(weights) @ incidence.T
         return matrix - sp.diags_array(matrix.diagonal())
 
-    def _form(self) -> Form:
+    def _form(self) -> PerronMap:
         h = self.network
         return h._of_weights(
             type(self).__name__,
@@ -82,14 +78,14 @@ class Connectivity(Clique):
 
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
-class _Form(Form):
-    nodes: Side
-    edges: Side
+class _Form(PerronMap):
+    nodes: NeighbourTable
+    edges: NeighbourTable
     weights: Float[Array, " m"]
     diagonal: Float[Array, " n"]
 
     @classmethod
-    def of(cls, h: Weighted, shared: bool) -> "_Form":
+    def of(cls, h: PaddedHypergraph, shared: bool) -> "_Form":
         linked, weights, diagonal = _prepare(h, shared)
         return cls(
             Reach.undirected(h.components, linked),
@@ -112,11 +108,11 @@ class _Form(Form):
         """A hub's own part can be most of its sum, and float32 then loses the rest."""
         cancels = jnp.max(abs(self.diagonal * x) - _MOST_CANCELLED * abs(rough)) > 0
         fine = partial(incident_excess, self.weights, totals, x, self.edges, self.nodes)
-        return only_if(cancels, fine, rough) - rough
+        return batched_cond(cancels, fine, rough) - rough
 
 
 @jax.jit
-def _prepare(h: Weighted, shared: Array) -> tuple[Array, Array, Array]:
+def _prepare(h: PaddedHypergraph, shared: Array) -> tuple[Array, Array, Array]:
     sizes = incident_sum(h.node_weights.values, h.nodes, h.edges)
     weights = _per_pair(jnp, h.edge_weights.values / unit(h.edge_weights.extent), sizes, shared)
     diagonal = incident_sum(weights, h.edges, h.nodes)

@@ -8,13 +8,10 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Bool, Float
 
-from hyperjax._numerics import safe_log
-from hyperjax.networks._copies import NOBODY, Belonging, Copies
-from hyperjax.networks._link_sum import link_sum
-from hyperjax.networks._links import TARGETS, node_capacity
-from hyperjax.networks._reach import Arcs, Reach
-from hyperjax.networks._weights import unit
-from hyperjax.projection._form import Adjacency, Product
+from hyperjax._kernels import TARGETS, Arcs, Reach, link_sum, node_capacity, unit
+from hyperjax._utilities import safe_log
+from hyperjax.networks import NOBODY, Belonging, Copies
+from hyperjax.projection._perron_map import Adjacency, Product
 
 
 @jax.tree_util.register_dataclass

@@ -6,10 +6,9 @@ from typing import Any, ClassVar, Literal
 from jax.tree_util import Partial
 from jaxtyping import Array
 
-from hyperjax.networks._reach import Arcs
-from hyperjax.networks._weights import unit
-from hyperjax.projection._form import Form
-from hyperjax.solvers._operator import Layout, Operator
+from hyperjax._kernels import Arcs, unit
+from hyperjax.projection._perron_map import PerronMap
+from hyperjax.solvers import Layout, Operator
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,10 +46,10 @@ class Flattening(Operator):
     def _product(self) -> Partial:
         return Partial(_multiply, self._form())
 
-    def _form(self) -> Form:
+    def _form(self) -> PerronMap:
         raise NotImplementedError
 
-    def _within_components(self) -> tuple[Form, Arcs]:
+    def _within_components(self) -> tuple[PerronMap, Arcs]:
         """If it is directed: its form without the links between strong components, and all arcs."""
         raise NotImplementedError
 
@@ -62,5 +61,5 @@ class Flattening(Operator):
         raise ValueError("no edge of weight above 0 has two members, so nothing can score")
 
 
-def _multiply(form: Form, x: Array) -> Array:
+def _multiply(form: PerronMap, x: Array) -> Array:
     return unit(form.extent) * form.multiply(x[0]).vector[None]

@@ -7,11 +7,10 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array
 
-from hyperjax.networks._layered import Graph
-from hyperjax.networks._links import LAYERS
-from hyperjax.networks._reach import Arcs
+from hyperjax._kernels import LAYERS, Arcs
+from hyperjax.networks import Graph
 from hyperjax.projection._flattening import Flattening
-from hyperjax.projection._form import Adjacency
+from hyperjax.projection._perron_map import Adjacency
 
 
 class OfMultiplex(Flattening):

@@ -10,15 +10,12 @@ from jax import lax
 from jax.tree_util import Partial
 from jaxtyping import Array, Float
 
-from hyperjax._arrays import pad, resize, scalar
+from hyperjax._kernels import NeighbourTable, Reach, incident_sum, unit
+from hyperjax._utilities import pad, resize, scalar
 from hyperjax.networks import Hypergraph
-from hyperjax.networks._kernels import incident_sum
-from hyperjax.networks._reach import Reach
-from hyperjax.networks._tables import Side
-from hyperjax.networks._weights import unit
 from hyperjax.projection._flattening import Flattening
-from hyperjax.projection._form import Form, Product
-from hyperjax.solvers._operator import Layout
+from hyperjax.projection._perron_map import PerronMap, Product
+from hyperjax.solvers import Layout
 
 
 def star(h: Hypergraph) -> Flattening:
@@ -64,11 +61,11 @@ class Star(Flattening):
 
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
-class _Form(Form):
+class _Form(PerronMap):
     """Two products lead from the nodes back to them, so the edges need not be in the vector."""
 
-    nodes: Side
-    edges: Side
+    nodes: NeighbourTable
+    edges: NeighbourTable
     weights: Float[Array, " m"]
 
     @property

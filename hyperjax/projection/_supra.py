@@ -10,19 +10,22 @@ import scipy.sparse as sp
 from jax.tree_util import Partial
 from jaxtyping import Array, ArrayLike, Float
 
-from hyperjax._arrays import concrete, default_float, parameter
-from hyperjax.networks import Multiplex
-from hyperjax.networks._copies import Copies
-from hyperjax.networks._layered import Graph
-from hyperjax.networks._link_sum import link_sum
-from hyperjax.networks._links import TARGETS, link_matrix, node_capacity
-from hyperjax.networks._reach import Arcs, reach_if_changed
-from hyperjax.networks._tables import round_up
-from hyperjax.networks._weights import unit
+from hyperjax._kernels import (
+    TARGETS,
+    Arcs,
+    link_matrix,
+    link_sum,
+    node_capacity,
+    reach_if_changed,
+    round_up,
+    unit,
+)
+from hyperjax._utilities import concrete, default_float, parameter
+from hyperjax.networks import Copies, Graph, Multiplex
 from hyperjax.projection._coupled import Coupled, coupled_arcs, coupled_reach, with_totals
 from hyperjax.projection._flattening import Flattening
 from hyperjax.projection._of_multiplex import OfMultiplex
-from hyperjax.solvers._operator import Layout
+from hyperjax.solvers import Layout
 
 
 def supra(m: Multiplex, coupling: ArrayLike = 1.0) -> Flattening:

@@ -8,10 +8,7 @@ import jax
 import numpy as np
 from jax import lax
 
-from hyperjax._arrays import is_traced, scalar
-from hyperjax._interrupts import interruptible
-from hyperjax._progress import progress
-from hyperjax.solvers._programs import recent_jit
+from hyperjax._utilities import interruptible, is_traced, progress, recent_jit, scalar
 from hyperjax.solvers._status import RUNNING
 
 _FIRST_CHUNK_WORK = 2_000_000_000  # array entries times steps: a second or two on a laptop

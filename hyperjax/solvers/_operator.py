@@ -10,7 +10,7 @@ import scipy.sparse as sp
 from jax.tree_util import Partial
 from jaxtyping import Array, ArrayLike, Bool, Float, Int
 
-from hyperjax._arrays import (
+from hyperjax._utilities import (
     array_module,
     check_positions,
     default_float,

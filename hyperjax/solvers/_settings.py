@@ -5,7 +5,7 @@ from typing import Any
 import jax.numpy as jnp
 import numpy as np
 
-from hyperjax._arrays import is_traced, scalar
+from hyperjax._utilities import is_traced, scalar
 
 MAX_ITER = 20_000
 

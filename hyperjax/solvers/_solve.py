@@ -7,11 +7,11 @@ import jax
 import jax.numpy as jnp
 from jax import lax
 
-from hyperjax._arrays import concrete, is_traced
+from hyperjax._utilities import concrete, is_traced
 from hyperjax.solvers._driver import Solver, drive
-from hyperjax.solvers._implicit import differentiable
-from hyperjax.solvers._iteration import Iteration, Report
-from hyperjax.solvers._problem import Problem
+from hyperjax.solvers._fixed_point._implicit import differentiable
+from hyperjax.solvers._fixed_point._iteration import Iteration, Report
+from hyperjax.solvers._fixed_point._problem import Problem
 from hyperjax.solvers._status import ConvergenceError, Status, explain
 
 

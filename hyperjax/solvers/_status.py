@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from hyperjax._arrays import is_traced
+from hyperjax._utilities import is_traced
 
 RUNNING = -1
 

@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 import hyperjax as hj
 from hyperjax import blockmodel as bm
-from hyperjax.networks._components import by_first_member, host_components
+from hyperjax._kernels._components import by_first_member, host_components
 from tests.blockmodel import cases
 from tests.blockmodel.cases import DEGREES, Q, edges_of
 
@@ -77,7 +77,7 @@ def test_extreme_shares_are_exact(within):
 
 @pytest.mark.parametrize("rounds", [0, 16])
 def test_members_are_drawn_in_turn_from_those_left(rounds, monkeypatch):
-    monkeypatch.setattr("hyperjax.blockmodel._members._ROUNDS", rounds)
+    monkeypatch.setattr("hyperjax.blockmodel._sampling._members._ROUNDS", rounds)
     theta, count = np.array([2, 1, 30, 4, 8]) / 45, 30_000 if rounds else 3000
     h, _ = one_group({3: 3 * count / 5}, theta).sample(5)
     expected = np.zeros(32)

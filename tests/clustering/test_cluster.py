@@ -6,7 +6,8 @@ import hyperjax as hj
 from benchmarks import datasets
 from benchmarks.spectra import DEGREES, planted_model
 from hyperjax.blockmodel import pairwise
-from hyperjax.clustering import Clustering, _cluster, adjusted_rand_index, belief_propagation
+from hyperjax.clustering import Clustering, adjusted_rand_index, belief_propagation
+from hyperjax.clustering._auto import _cluster
 
 MODEL = planted_model(0.2, 0.52)
 H, LABELS = MODEL.sample(600)

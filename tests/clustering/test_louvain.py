@@ -170,7 +170,7 @@ def test_bad_parameters_are_refused():
 def test_the_moves_compile_where_no_cache_can_be_written(monkeypatch):
     from numba.core.caching import CacheImpl
 
-    from hyperjax.clustering._moves_sweep import compiled
+    from hyperjax.clustering._modularity._moves_sweep import compiled
 
     monkeypatch.setattr(CacheImpl, "_locator_classes", [])
     assert compiled(lambda x: x + 1)(1) == 2

@@ -10,7 +10,7 @@ import pytest
 import hyperjax as hj
 from hyperjax import blockmodel as bm
 from hyperjax.clustering import adjusted_rand_index, belief_propagation, learn
-from hyperjax.clustering._setup import sweep_for
+from hyperjax.clustering._propagation._setup import sweep_for
 from tests.helpers import central_difference, promised
 
 TREE = hj.Hypergraph.from_edges([[0, 1, 2], [2, 3], [3, 4, 5], [1, 6], [4]], nodes=range(8))

@@ -11,7 +11,7 @@ import hyperjax as hj
 from hyperjax import blockmodel
 from hyperjax.centrality import Exponents
 from hyperjax.fitting import FreeExponents, FreeModel, FreePQ, Monotone, Positive
-from hyperjax.solvers._fit_fixed import is_fixed
+from hyperjax.solvers._optimize._fixed import is_fixed
 
 seeds = st.integers(0, 2**32 - 1)
 value = eqx.filter_jit(lambda free: free.value)

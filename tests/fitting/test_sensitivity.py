@@ -13,11 +13,11 @@ def test_gradients_match_differences_of_the_published_iteration():
     table = hj.sensitivity(lambda h: node_edge(h, g=0.5)[3], h)
     assert abs(table["if_deleted"]).is_monotonic_decreasing
     for edge, (members, weight, gradient, effect) in table.iloc[[0, 5, 20]].iterrows():
-        up, down = (
+        up, fold_rows = (
             published(h.with_weights({edge: weight + step}), powers(1, 0.5, 1, 1))[0][3]
             for step in (0.01, -0.01)
         )
-        assert gradient == pytest.approx((up - down) / 0.02, rel=2e-3)
+        assert gradient == pytest.approx((up - fold_rows) / 0.02, rel=2e-3)
         assert (members, effect) == (h.members(edge), pytest.approx(-weight * gradient))
 
 

@@ -6,11 +6,11 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import logsumexp
 
 import hyperjax as hj
-from hyperjax._arrays import pad
-from hyperjax.networks._few import of_kinds, total_by_kind
-from hyperjax.networks._grouping import Grouping
-from hyperjax.networks._kernels import incident_sum
-from hyperjax.networks._log_sum import incident_log_sum
+from hyperjax._kernels._few import of_kinds, total_by_kind
+from hyperjax._kernels._log_sum import incident_log_sum
+from hyperjax._kernels._segments import Segments
+from hyperjax._kernels._sums import incident_sum
+from hyperjax._utilities._arrays import pad
 from tests.helpers import path, random_edges, weighted_example
 
 
@@ -46,7 +46,7 @@ def test_totals_by_kind_and_gradients_of_shared_values_lose_no_digits_in_float32
     exact = 0.1 * np.bincount(kinds)  # a plain scatter is 1% out
     np.testing.assert_allclose(total_by_kind(terms, kinds, 2), exact, rtol=1e-4)
 
-    grouping = Grouping.of(kinds, 2, count + 128)
+    grouping = Segments.of(kinds, 2, count + 128)
     values = jnp.zeros(grouping.groups.capacity).at[:2].set([3, 5])
     for look_up in lambda v: of_kinds(v[:2], kinds), lambda v: grouping.spread(v)[:count]:
         found, pull_back = jax.vjp(look_up, values)

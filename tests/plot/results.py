@@ -4,8 +4,8 @@ import numpy as np
 
 import hyperjax as hj
 from hyperjax.centrality._result import Notes
-from hyperjax.solvers._iteration import Report
-from hyperjax.solvers._pairs import Checks
+from hyperjax.solvers._eigen._pairs import Checks
+from hyperjax.solvers._fixed_point._iteration import Report
 
 REPORT = Report(np.int32(0), np.int32(7), np.float32(1e-6))
 

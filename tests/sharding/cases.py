@@ -11,9 +11,9 @@ import numpy as np
 import hyperjax as hj
 from hyperjax import centrality, nonbacktracking
 from hyperjax.clustering import belief_propagation
-from hyperjax.clustering._learning import _by_size
-from hyperjax.clustering._setup import start_for, sweep_for
-from hyperjax.clustering._sweep import Sweep
+from hyperjax.clustering._propagation._learning import _by_size
+from hyperjax.clustering._propagation._setup import start_for, sweep_for
+from hyperjax.clustering._propagation._sweep import Sweep
 
 NUM_NODES, NUM_EDGES = 301, 20_003
 LABELS = np.arange(NUM_NODES) % 2

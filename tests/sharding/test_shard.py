@@ -6,9 +6,9 @@ import pytest
 from jax.sharding import NamedSharding, PartitionSpec
 
 import hyperjax as hj
-from hyperjax.networks._mesh import Devices
+from hyperjax._kernels._devices._mesh import Devices
+from hyperjax._kernels._devices._runs import Runs, from_runs, to_runs
 from hyperjax.solvers._operator import Padded
-from hyperjax.solvers._runs import Runs, from_runs, to_runs
 from tests.sharding import cases
 
 

@@ -16,7 +16,8 @@ from jax.sharding import AxisType, Mesh
 import hyperjax as hj
 from examples import distributed
 from hyperjax import nonbacktracking, projection
-from hyperjax.networks import Names, _tables
+from hyperjax._kernels import _tables
+from hyperjax.networks import Names
 from hyperjax.solvers import _driver
 from tests.helpers import random_edges
 from tests.sharding import cases

@@ -13,7 +13,7 @@ from jax.experimental.sparse import BCOO
 
 import hyperjax as hj
 from hyperjax.solvers import eigs, eigsh
-from hyperjax.solvers._schur import qr_iteration
+from hyperjax.solvers._eigen._schur import qr_iteration
 from tests.helpers import assert_same_values, promised
 
 N, K = 72, 4

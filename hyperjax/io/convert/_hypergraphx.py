@@ -11,8 +11,7 @@ from hyperjax.io.convert._shared import (
     link_weights,
     require,
 )
-from hyperjax.networks import Hypergraph, Multiplex
-from hyperjax.networks._attributes import as_row
+from hyperjax.networks import Hypergraph, Multiplex, as_row
 
 _ITS_OWN = "weighted", "type"  # what HypergraphX writes into the metadata
 

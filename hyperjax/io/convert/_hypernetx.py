@@ -5,8 +5,7 @@ from typing import Any
 from hyperjax.io._export import incidences_of, plain_weights, require_host
 from hyperjax.io._records import Listing, Records, Row
 from hyperjax.io.convert._shared import library, require, table_rows
-from hyperjax.networks import Hypergraph
-from hyperjax.networks._columns import objects
+from hyperjax.networks import Hypergraph, objects
 
 _ATTRIBUTES = "misc_properties"
 

@@ -6,8 +6,7 @@ from typing import Any
 from hyperjax.io._export import members_of, require_host, rows_of
 from hyperjax.io._records import Listing, Records, brief
 from hyperjax.io.convert._shared import library, link_weights, require
-from hyperjax.networks import Hypergraph, Multiplex
-from hyperjax.networks._attributes import as_row
+from hyperjax.networks import Hypergraph, Multiplex, as_row
 
 _SIDES = "node", "edge"  # by the attribute "bipartite"
 

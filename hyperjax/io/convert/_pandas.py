@@ -11,9 +11,14 @@ from hyperjax.io._layout import INCIDENCES, LINKS, Layout
 from hyperjax.io._records import WEIGHT, Listing, Records, brief
 from hyperjax.io._text import check_flags
 from hyperjax.io.convert._shared import link_weights, require, table_rows
-from hyperjax.networks import Hypergraph, Multiplex, Names
-from hyperjax.networks._names import distinct_names, encode_in_order
-from hyperjax.networks._weights import as_weights
+from hyperjax.networks import (
+    Hypergraph,
+    Multiplex,
+    Names,
+    as_weights,
+    distinct_names,
+    encode_in_order,
+)
 
 if TYPE_CHECKING:
     import pandas as pd

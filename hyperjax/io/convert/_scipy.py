@@ -6,15 +6,19 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from hyperjax._arrays import refuse_tracers
+from hyperjax._kernels import check_count
+from hyperjax._utilities import refuse_tracers
 from hyperjax.io._export import require_host
 from hyperjax.io._records import Records
-from hyperjax.networks import Hypergraph, Multiplex, Names
-from hyperjax.networks._attributes import Attributes
-from hyperjax.networks._incidences import incidence_matrix
-from hyperjax.networks._names import distinct_names
-from hyperjax.networks._tables import check_count
-from hyperjax.networks._weights import GivenWeights
+from hyperjax.networks import (
+    Attributes,
+    GivenWeights,
+    Hypergraph,
+    Multiplex,
+    Names,
+    distinct_names,
+    incidence_matrix,
+)
 
 
 def to_scipy(network: Hypergraph | Multiplex) -> Any:

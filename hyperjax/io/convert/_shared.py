@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from hyperjax._arrays import refuse_tracers
+from hyperjax._kernels import LAYERS
+from hyperjax._utilities import refuse_tracers
 from hyperjax.io._export import plain_weights
 from hyperjax.io._records import Row
-from hyperjax.networks import Multiplex
-from hyperjax.networks._columns import own
-from hyperjax.networks._links import LAYERS
+from hyperjax.networks import Multiplex, own
 
 
 def library(name: str) -> Any:

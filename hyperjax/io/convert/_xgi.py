@@ -5,8 +5,7 @@ from typing import Any
 from hyperjax.io._export import members_of, require_host, rows_of
 from hyperjax.io._records import Listing, Records
 from hyperjax.io.convert._shared import columns_of, directed_columns_of, library, require
-from hyperjax.networks import Hypergraph
-from hyperjax.networks._attributes import as_row
+from hyperjax.networks import Hypergraph, as_row
 
 
 def to_xgi(h: Hypergraph) -> Any:

@@ -1,0 +1,1 @@
+"""Running the kernels on several devices and processes."""

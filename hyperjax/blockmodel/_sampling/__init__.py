@@ -1,0 +1,1 @@
+"""Drawing hypergraphs from a blockmodel."""

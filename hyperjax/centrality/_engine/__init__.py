@@ -1,0 +1,1 @@
+"""The machinery that solves every centrality's equation."""

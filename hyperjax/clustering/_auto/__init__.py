@@ -1,0 +1,1 @@
+"""The policy by which `cluster` chooses among the algorithms."""

@@ -1,0 +1,1 @@
+"""Modularity, and Louvain's method."""

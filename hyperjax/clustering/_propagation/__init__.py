@@ -1,0 +1,1 @@
+"""Belief propagation, and learning a model by EM."""

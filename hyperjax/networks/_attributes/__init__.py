@@ -1,0 +1,1 @@
+"""The attributes and metadata that a hypergraph carries and never computes with."""

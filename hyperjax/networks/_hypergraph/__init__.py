@@ -1,0 +1,1 @@
+"""The hypergraph, and the ways to build and reshape one."""

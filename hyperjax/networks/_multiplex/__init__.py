@@ -1,0 +1,1 @@
+"""The multiplex, and the ways to build one."""

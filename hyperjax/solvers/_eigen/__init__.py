@@ -1,0 +1,1 @@
+"""The Krylov–Schur eigensolver, and the derivatives of its eigenpairs."""

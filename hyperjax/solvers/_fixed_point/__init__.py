@@ -1,0 +1,1 @@
+"""The guarded Anderson iteration, and the derivatives of its fixed points."""

@@ -1,0 +1,135 @@
+"""Derivatives of a fixed point, by the implicit function theorem.
+
+If x = step(x, θ), then dx = J dx + ∂step/∂θ dθ. That is another fixed-point equation, a linear
+one, and the same iteration solves it and its transpose. No past iterate is kept, so memory does not
+depend on the number of steps.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+from jax.custom_derivatives import SymbolicZero
+from jaxtyping import Array
+
+from hyperjax._utilities import recent_jit
+from hyperjax.solvers._fixed_point._iteration import Iteration, State
+from hyperjax.solvers._fixed_point._problem import Problem, Vector
+from hyperjax.solvers._status import RUNNING, Status
+
+
+def differentiable(iteration: Iteration, solution: Vector, answer: Any) -> Any:
+    """`answer`, now with its derivatives in the parameters of the iteration's problem."""
+    return _at_solution(iteration, solution, answer)[1]
+
+
+@jax.custom_jvp
+def _at_solution(iteration: Iteration, solution: Vector, answer: Any) -> tuple[Vector, Any]:
+    """The fixed point's offset from `solution`, which is 0 but has derivatives, and the answer."""
+    return jnp.zeros_like(solution), answer
+
+
+@partial(_at_solution.defjvp, symbolic_zeros=True)
+def _jvp(primals: tuple[Any, ...], tangents: tuple[Any, ...]) -> tuple[Any, Any]:
+    iteration, solution, _ = primals
+    offset, answer = _at_solution(*primals)  # higher derivatives pass through this call
+    return (offset, answer), _tangents(iteration, solution, offset, moving_leaves(tangents[0]))
+
+
+def moving_leaves(tangents: Any) -> dict[int, Array]:
+    """The leaves that are not known to be 0, by position."""
+    return {
+        position: tangent
+        for position, tangent in enumerate(jax.tree.leaves(tangents))
+        if not isinstance(tangent, SymbolicZero) and jax.typeof(tangent).dtype != jax.dtypes.float0
+    }
+
+
+def with_leaves(tree: Any, changed: dict[int, Array]) -> Any:
+    leaves, structure = jax.tree.flatten(tree)
+    return jax.tree.unflatten(structure, [changed.get(k, leaf) for k, leaf in enumerate(leaves)])
+
+
+# With the checkpoint, reverse mode keeps only these arguments, and is one program when it runs.
+@recent_jit
+@partial(jax.checkpoint, prevent_cse=False)
+def _tangents(
+    iteration: Iteration, solution: Vector, offset: Vector, moving: dict[int, Array]
+) -> tuple[Vector, Any]:
+    """Of the offset and the answer, given those of some of the iteration's leaves."""
+    leaves = jax.tree.leaves(iteration)
+    logarithms, memory = iteration.problem.logarithms, iteration.problem.memory
+
+    def step(offset: Vector, parameters: dict[int, Array]) -> tuple[Vector, Any]:
+        return _step_from(with_leaves(iteration, parameters).prepared().problem, solution, offset)
+
+    _, linear = jax.linearize(step, offset, {k: leaves[k] for k in moving})
+    still = jax.tree.map(jnp.zeros_like, moving)
+    solve = partial(_solve_linear, tol=iteration.tol, max_iter=iteration.max_iter, memory=memory)
+    tangent = lax.custom_linear_solve(
+        lambda v: v - linear(v, still)[0],
+        linear(jnp.zeros_like(offset), moving)[0],
+        partial(solve, weights=jnp.exp(solution) if logarithms else None),
+        transpose_solve=solve,
+    )
+    return tangent, linear(tangent, moving)[1]
+
+
+def _step_from(problem: Problem, solution: Vector, offset: Vector) -> tuple[Vector, Any]:
+    """The problem's step, with the iterate as an offset from the solution, up to a constant."""
+    if not problem.logarithms:
+        return problem.step(solution + offset)
+    # The offset is the relative change of exp(x). A score on its way to 0 is stable in those terms,
+    # where its logarithm diverges. A score of exactly 0 stays there.
+    image, answer = problem.step(solution + jnp.log1p(offset))
+    fixed = lax.stop_gradient(image)
+    alive = (solution > -jnp.inf) & (fixed > -jnp.inf)
+    shrinkage = jnp.where(alive, jnp.exp(jnp.minimum(fixed - solution, 0)), 0)
+    return shrinkage * jnp.exp(jnp.where(alive, image - fixed, 0)), answer
+
+
+@dataclass(frozen=True)
+class _Linear(Problem):
+    """A v = b, as the fixed point of v − A v + b."""
+
+    matvec: Callable[[Vector], Vector]
+    b: Vector
+    past_steps: int
+
+    @property
+    def memory(self) -> int:
+        return self.past_steps
+
+    def start(self, tol: Array, max_iter: Array) -> tuple[Vector, None]:
+        return self.b, None
+
+    def step(self, x: Vector) -> tuple[Vector, None]:
+        return x - self.matvec(x) + self.b, None
+
+
+def _solve_linear(
+    matvec: Callable[[Vector], Vector],
+    b: Vector,
+    tol: Array,
+    max_iter: Array,
+    memory: int,
+    weights: Vector | None = None,
+) -> Vector:
+    scale = jnp.sum(jnp.abs(b if weights is None else b * weights))
+    scale = jnp.where(scale == 0, 1, scale)
+    iteration = Iteration(_Linear(matvec, b / scale, memory), tol, max_iter, weights)
+
+    # A tolerance that the solution only just met can be out of reach for its derivative. So a long
+    # or stalled solve settles for what the precision allows.
+    attainable = jnp.maximum(tol, 1e4 * jnp.finfo(b.dtype).eps)
+
+    def step(state: State) -> State:
+        return replace(iteration, tol=jnp.where(state.steps < 100, tol, attainable)).step(state)
+
+    state = lax.while_loop(lambda state: state.status == RUNNING, step, iteration.start())
+    near = (state.status == Status.STALLED) & (state.estimate.error <= attainable)
+    return state.image * jnp.where((state.status == Status.CONVERGED) | near, scale, jnp.nan)
