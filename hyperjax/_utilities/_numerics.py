@@ -2,15 +2,13 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial, reduce
-from typing import Any, TypeVar
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from equinox.internal import unvmap_any
 from jax import Array, lax
-
-T = TypeVar("T")
 
 
 def matmul(a: Array, b: Array) -> Array:
@@ -64,7 +62,7 @@ def softmax_down(logits: Array) -> Array:
     return odds * (1 / fold_rows(odds))
 
 
-def batched_cond(condition: Array, compute: Callable[[], T], otherwise: T) -> T:
+def batched_cond[T](condition: Array, compute: Callable[[], T], otherwise: T) -> T:
     """`lax.cond`, except that `vmap` too skips the work, unless some of its batch needs it."""
 
     def chosen() -> T:
@@ -73,7 +71,7 @@ def batched_cond(condition: Array, compute: Callable[[], T], otherwise: T) -> T:
     return lax.cond(unvmap_any(condition), chosen, lambda: otherwise)
 
 
-def update_if(condition: Array, update: Callable[[T], T], value: T) -> T:
+def update_if[T](condition: Array, update: Callable[[T], T], value: T) -> T:
     """`update(value)` if the condition holds, and otherwise `value`. It has no derivatives.
 
     It is a loop of at most one turn, which unlike `batched_cond` copies nothing that it passes through.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import wraps
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import equinox as eqx
 import jax
@@ -27,10 +27,8 @@ from hyperjax.blockmodel._numbers import (
 from hyperjax.blockmodel._sampling._sample import sample
 from hyperjax.networks import BySize, Hypergraph
 
-R = TypeVar("R")
 
-
-def _precisely(method: Callable[..., R]) -> Callable[..., R]:
+def _precisely[R](method: Callable[..., R]) -> Callable[..., R]:
     """Accelerators otherwise multiply matrices to about three digits."""
 
     @wraps(method)

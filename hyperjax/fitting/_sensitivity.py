@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import equinox as eqx
 import jax
@@ -18,11 +18,11 @@ from hyperjax.networks import Hypergraph, Multiplex
 if TYPE_CHECKING:
     import pandas as pd
 
-N = TypeVar("N", Hypergraph, Multiplex)
-
 
 @interruptible()
-def sensitivity(function: Callable[[N], ArrayLike], network: N, of: Of = "edges") -> "pd.DataFrame":
+def sensitivity[N: (Hypergraph, Multiplex)](
+    function: Callable[[N], ArrayLike], network: N, of: Of = "edges"
+) -> "pd.DataFrame":
     """How much each edge, link or layer matters to `function(network)`, from one backward solve.
 
     The table is indexed by name, with the largest effects first. `gradient` is the derivative in

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 from jaxtyping import Array, Bool
@@ -12,8 +12,6 @@ from hyperjax._utilities import array_module, default_float, is_traced, placed, 
 from hyperjax.networks._names import Names
 from hyperjax.networks._padding import Counts
 from hyperjax.networks._weights import as_weights
-
-T = TypeVar("T")
 
 
 class Network:
@@ -113,11 +111,11 @@ class Network:
     def _is_empty(self) -> bool:
         return self.num_edges == 0
 
-    def _of_structure(self, key: str, compute: Callable[[], T]) -> T:
+    def _of_structure[T](self, key: str, compute: Callable[[], T]) -> T:
         """A value that no weight affects, so that `with_weights` hands it on."""
         return _remembered(self._structure_cache, key, compute)
 
-    def _of_weights(self, key: str, compute: Callable[[], T]) -> T:
+    def _of_weights[T](self, key: str, compute: Callable[[], T]) -> T:
         return _remembered(self._weights_cache, (key, default_float()), compute)
 
     def _with_weights(self, **given: Any) -> Self:
@@ -143,7 +141,7 @@ class Network:
         return {}
 
 
-def _remembered(cache: dict[Any, Any], key: Any, compute: Callable[[], T]) -> T:
+def _remembered[T](cache: dict[Any, Any], key: Any, compute: Callable[[], T]) -> T:
     if key in cache:
         return cache[key]
     value = compute()

@@ -1,7 +1,7 @@
 """Spreading a network over devices."""
 
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from jax.sharding import Mesh
@@ -14,15 +14,13 @@ from hyperjax.networks._multiplex._multiplex import Multiplex
 from hyperjax.networks._multiplex._padded import Structure
 from hyperjax.networks._parts import from_parts
 
-N = TypeVar("N", Hypergraph, Multiplex)
-
 _DIFFERENT = (
     "the processes gave different networks. Pass parts=True if each has its own edges. If all have "
     "the same data, build with nodes=: the order of a set of strings differs between processes"
 )
 
 
-def shard(network: N, mesh: Mesh, *, parts: bool = False) -> N:
+def shard[N: (Hypergraph, Multiplex)](network: N, mesh: Mesh, *, parts: bool = False) -> N:
     """The same network, with its incidences or links spread over the devices of a mesh.
 
     Each device gets one run of the edges, or links, and all the nodes. Centralities, operators,
@@ -78,7 +76,7 @@ def _contents(network: Hypergraph | Multiplex) -> list[np.ndarray]:
     return [*map(on_host, [network.edge_weights, *rest])]
 
 
-def _movable(network: N) -> N:
+def _movable[N: (Hypergraph, Multiplex)](network: N) -> N:
     """With weights that are tied to no device, and so can join the mesh's in a program."""
     names = "edge_weights", "layer_weights" if isinstance(network, Multiplex) else "node_weights"
     return network._reweighted(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import jax
 import numpy as np
@@ -16,10 +16,8 @@ from hyperjax.networks._multiplex._multiplex import Multiplex
 from hyperjax.networks._multiplex._padded import Structure
 from hyperjax.networks._padding import Counts, common_names
 
-N = TypeVar("N", Hypergraph, Multiplex)
 
-
-def stack(networks: Iterable[N]) -> N:
+def stack[N: (Hypergraph, Multiplex)](networks: Iterable[N]) -> N:
     """Hypergraphs, or multiplexes, as one pytree with a first axis for `jax.vmap`.
 
     Each is padded to the most nodes, edges and layers that any has. The padding changes no result:
@@ -66,7 +64,7 @@ def stack(networks: Iterable[N]) -> N:
     return type(members[0])(structure, edge_weights, **fields, _counts=own)
 
 
-def unstack(results: Any, networks: Iterable[N]) -> list[Any]:
+def unstack[N: (Hypergraph, Multiplex)](results: Any, networks: Iterable[N]) -> list[Any]:
     """One result for each network, from what `vmap` gave for `stack(networks)`.
 
     `results` is any pytree. Each `Centrality` in it loses its padding and gets its network's names,

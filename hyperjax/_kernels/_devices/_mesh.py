@@ -8,7 +8,7 @@ same blocks, and still has its entries first and its padding last, so no method 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import jax
 import numpy as np
@@ -19,8 +19,6 @@ from jax.sharding import PartitionSpec as P
 
 from hyperjax._kernels._tables import NeighbourTable, Shape, make_sides, shape_for
 from hyperjax._utilities import check_positions, on_host
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -83,7 +81,7 @@ class Devices:
             each.resize(matrix.shape[0], self.block(matrix.shape[1]))
         return blocks
 
-    def joined(self, make: Callable[[int], T]) -> T:
+    def joined[T](self, make: Callable[[int], T]) -> T:
         """From the arrays that `make` gives for each position, end to end on their first axis."""
         parts = []
         with jax.ensure_compile_time_eval():
@@ -97,7 +95,7 @@ class Devices:
 
             return jax.tree.map(join, *parts)
 
-    def parts(self, tree: T) -> dict[int, T]:
+    def parts[T](self, tree: T) -> dict[int, T]:
         """The reverse of `joined`, on the host."""
 
         def held(k: int, array: Array) -> np.ndarray:
