@@ -30,7 +30,7 @@ from hyperjax._kernels._links import (
 )
 from hyperjax._kernels._log_sum import incident_log_sum
 from hyperjax._kernels._reach import Arcs, Reach, highest_upstream, reach_if_changed, reach_on_host
-from hyperjax._kernels._segments import Segments
+from hyperjax._kernels._segments import NOBODY, Segments
 from hyperjax._kernels._sums import (
     gather,
     incident_excess,

@@ -4,14 +4,18 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float
+from jaxtyping import Array, Float, Int
 
 from hyperjax._kernels._devices._across import Over, combined
 from hyperjax._kernels._devices._mesh import Devices, Sharded
 from hyperjax._kernels._links import grouped
 from hyperjax._kernels._sums import gather, incident_sum
 from hyperjax._kernels._tables import NeighbourTable, Shape, make_side, shape_for
+from hyperjax._utilities import resize
+
+NOBODY = np.int32(2**31 - 1)  # an index that is out of the range of any array
 
 
 class Segments(NamedTuple):
@@ -47,6 +51,12 @@ class Segments(NamedTuple):
         items, groups = devices.joined(lambda k: cls.of(owners[k], num_groups, capacity, shape))
         return cls(devices.side(items, block), devices.side(groups, num_groups if cut else None))
 
+    @property
+    def owners(self) -> Int[Array, " items"]:
+        """Each item's group, and `NOBODY` in the padding."""
+        owners = self.items.head[0]
+        return jnp.where(owners == self.groups.capacity - 1, NOBODY, owners)
+
     def total(self, values: Float[Array, "... items"]) -> Float[Array, "... groups"]:
         return incident_sum(values, self.items, self.groups)
 
@@ -54,7 +64,7 @@ class Segments(NamedTuple):
         """Each item's group's value. The padding of `totals` must be 0."""
         if isinstance(self.items, Sharded):
             return combined(self.items, Segments.spread, self, Over(totals, self.groups))
-        return _spread(totals, self)
+        return _spread(resize(totals, self.groups.capacity), self)
 
 
 @jax.custom_jvp

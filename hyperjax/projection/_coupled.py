@@ -8,9 +8,9 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Bool, Float
 
-from hyperjax._kernels import TARGETS, Arcs, Reach, link_sum, node_capacity, unit
-from hyperjax._utilities import safe_log
-from hyperjax.networks import NOBODY, Belonging, Copies
+from hyperjax._kernels import NOBODY, TARGETS, Arcs, Reach, Segments, link_sum, node_capacity, unit
+from hyperjax._utilities import resize, safe_log
+from hyperjax.networks import Copies
 from hyperjax.projection._perron_map import Adjacency, Product
 
 
@@ -24,8 +24,8 @@ class Coupled(Adjacency):
     adds nothing to A x, so the vector is t, and then x on the other copies.
     """
 
-    nodes: Belonging
-    layers: Belonging
+    nodes: Segments
+    layers: Segments
     coupling: Float[Array, ""]
     num_layers: Float[Array, ""]
 
@@ -33,20 +33,20 @@ class Coupled(Adjacency):
         totals, copies = jnp.split(x, [self.node_capacity])
         received = link_sum(self.tensor, (None, copies), TARGETS)
         received = jnp.where((copies > 0) | (received > 0), received, 0)  # 0 has no derivatives
-        new_totals = self.nodes.total(received, len(totals))
+        new_totals = resize(self.nodes.total(received), len(totals))
         theta = jnp.sum(new_totals) / jnp.sum(totals)
-        copies = self._mix(theta, received, self.nodes.spread(new_totals, len(copies)))
+        copies = self._mix(theta, received, self.nodes.spread(new_totals))
         return Product(jnp.concatenate([new_totals, copies]), theta, received)
 
     def scores(self, product: Product) -> tuple[Array, Array, Array]:
         totals, theta = product.vector[: self.node_capacity], product.rate
-        layers = self.layers.total(product.partial, self.layers.groups.capacity)
+        layers = self.layers.total(product.partial)
         layers = self._mix(theta, layers, jnp.sum(totals))
         layers = jnp.where(jnp.arange(len(layers)) < self.num_layers, layers, 0)
         return totals, layers, unit(self.extent) * theta + self.coupling * (self.num_layers - 1)
 
     def from_nodes(self, logs: Array) -> Array:
-        copies = self.nodes.spread(jnp.exp(logs), len(self.reach.fed) - len(logs)) / self.num_layers
+        copies = self.nodes.spread(jnp.exp(logs)) / self.num_layers
         return jnp.concatenate([logs, safe_log(copies)])
 
     def _mix(self, theta: Array, own: Array, of_all_layers: Array) -> Array:
@@ -88,7 +88,7 @@ class Coupled(Adjacency):
 @jax.jit
 def coupled_reach(nodes: Reach, copies: Copies) -> Reach:
     """Each copy goes with its node."""
-    owners = copies.nodes.owners(copies.capacity)
+    owners = copies.nodes.owners
     return Reach(
         *(jnp.append(each, each.at[owners].get(mode="fill", fill_value=0)) for each in nodes)
     )
@@ -102,7 +102,7 @@ def with_totals(coupled: Array, apart: Array, capacity: int) -> Array:
 @partial(jax.jit, static_argnames="capacity")
 def coupled_arcs(present: Array, copies: Copies, coupling: Array, capacity: int) -> Arcs:
     """The links between copies; and, with coupling, both ways between a copy and its total."""
-    owners = copies.nodes.owners(copies.capacity)
+    owners = copies.nodes.owners
     real = owners != NOBODY
     owners, own = jnp.where(real, owners, 0), capacity + jnp.arange(len(owners), dtype=owners.dtype)
     coupled = real & (coupling != 0)

@@ -105,7 +105,7 @@ class Supra(OfMultiplex):
 
 def _multiply(graph: Graph, copies: Copies, coupling: Array, counts: Any, x: Array) -> Array:
     """`x` has a row for each layer. `counts` are those of the real layers and nodes."""
-    where = copies.layers.owners(copies.capacity), copies.nodes.owners(copies.capacity)
+    where = copies.layers.owners, copies.nodes.owners
     linked = x.at[where].get(mode="fill", fill_value=0)
     received = link_sum(graph.tensor, (None, linked), TARGETS)
     layers, nodes = jnp.indices(x.shape, np.int32, sparse=True)

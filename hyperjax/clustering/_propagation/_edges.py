@@ -8,9 +8,8 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Int
 
-from hyperjax._kernels import Held, Over, Sharded, combined, of_kinds
+from hyperjax._kernels import NOBODY, Held, Over, Sharded, combined, of_kinds
 from hyperjax._utilities import pad, to_device
-from hyperjax.networks import NOBODY
 from hyperjax.nonbacktracking import EdgeClasses, Full
 
 

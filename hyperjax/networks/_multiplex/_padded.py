@@ -117,5 +117,5 @@ def _product(xp: Any, edges: Any, layers: Any) -> Any:
 def _traced_product(links: Structure, edges: Array, layers: Array) -> Array:
     # By way of the copies, so that a layer's gradient is summed as accurately as any hub.
     copies = links.copies
-    of_copies = copies.layers.spread(layers.astype(float), copies.capacity)
+    of_copies = copies.layers.spread(layers.astype(float))
     return _product(jnp, edges, gather(of_copies, copies.targets))
