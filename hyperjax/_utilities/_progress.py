@@ -3,11 +3,12 @@
 import warnings
 from typing import Any
 
+lazy from tqdm.auto import tqdm
+
 
 def progress(description: str, steps: Any = None, **options: Any) -> Any:
     """A tqdm bar, which appears after a second and then leaves no trace."""
-    # In a notebook without ipywidgets, tqdm warns, and then draws a plain bar that serves as well.
+    # The first use of the name imports tqdm. In a notebook without ipywidgets that import warns,
+    # and tqdm then draws a plain bar that serves as well.
     with warnings.catch_warnings(action="ignore"):
-        from tqdm.auto import tqdm
-
-    return tqdm(steps, description, delay=1, leave=False, **options)
+        return tqdm(steps, description, delay=1, leave=False, **options)

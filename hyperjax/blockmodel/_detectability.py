@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
-from scipy.sparse.linalg import LinearOperator, eigsh
+lazy from scipy.sparse.linalg import LinearOperator, eigsh
 
 from hyperjax._utilities import array_module
 from hyperjax.blockmodel._numbers import rounding, stored
@@ -52,7 +52,7 @@ class Branching(NamedTuple):
         informative, decoys = _eigenvalues(self._squares()), _eigenvalues(self._mean())
         return Spectrum(informative, decoys, _root(self.snr()))
 
-    def without(self, unit: Float[Array, " groups"]) -> "Branching":
+    def without(self, unit: Float[Array, " groups"]) -> Branching:
         """On the vectors orthogonal to one of length 1, whose entries are positive."""
         xp = array_module(self, unit)
         identity = xp.eye(len(unit))

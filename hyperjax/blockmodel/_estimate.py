@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
+lazy import scipy.sparse as sp
 
 from hyperjax._utilities import check_positions, require_host
 from hyperjax.blockmodel._families._pairwise import pairwise

@@ -7,6 +7,8 @@ from importlib import resources
 from pathlib import Path
 from typing import NamedTuple
 
+lazy import pooch
+
 from hyperjax.io import replacing
 
 
@@ -16,8 +18,6 @@ class Remote(NamedTuple):
     url: str
 
     def is_in(self, folder: Path) -> bool:
-        import pooch
-
         file = folder / self.path
         return file.is_file() and f"sha256:{pooch.file_hash(str(file))}" == self.checksum
 
@@ -30,8 +30,6 @@ def registry() -> list[Remote]:
 
 def fetch(name: str) -> Path:
     """A folder that holds all the data set's files, each with the right checksum."""
-    import pooch
-
     files = [file for file in registry() if file.path.startswith(f"{name}/")]
     local = _folder("HYPERJAX_DATA")
     at_hand = [file for file in files if local and _is_at_hand(file, local)]
@@ -81,8 +79,6 @@ def _make(folder: Path) -> None:
 
 
 def _download(file: Remote, store: Path) -> None:
-    import pooch
-
     mirror = os.environ.get("HYPERJAX_MIRROR")
     url = f"{mirror.rstrip('/')}/{file.path}" if mirror else file.url
     target = store / file.path

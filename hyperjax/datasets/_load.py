@@ -3,17 +3,15 @@
 import difflib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import pandas as pd
 
 from hyperjax.datasets._catalogue import CATALOGUE
 from hyperjax.datasets._fetch import fetch
 from hyperjax.io import read_hypergraph, read_multiplex
 from hyperjax.networks import Hypergraph
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -72,14 +70,12 @@ def names() -> list[str]:
     return list(CATALOGUE)
 
 
-def table() -> "pd.DataFrame":
+def table() -> pd.DataFrame:
     """Each data set's kind, description, citation and terms of use. It downloads nothing.
 
     >>> table().loc["eu-air", "kind"]
     'multiplex'
     """
-    import pandas as pd
-
     return pd.DataFrame(CATALOGUE.values(), pd.Index(names(), name="name")).drop(columns="directed")
 
 

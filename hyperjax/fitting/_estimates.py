@@ -4,20 +4,18 @@ from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, PyTree
+lazy import pandas as pd
 
 from hyperjax._utilities import ROWS, Summary, SummaryTable, ending
 from hyperjax.fitting._errors import standard_errors
 from hyperjax.solvers import ConvergenceError, Fit, fit, is_fixed
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,12 +34,12 @@ class Estimates(Fit):
     _by_chance: bool = False
 
     @property
-    def estimates(self) -> "pd.Series":
+    def estimates(self) -> pd.Series:
         """The numbers that the data can identify, by name."""
         return self._series(list(self._values.values()), "estimate")
 
     @cached_property
-    def standard_errors(self) -> "pd.Series":
+    def standard_errors(self) -> pd.Series:
         """Of the `estimates`, from the Hessian. The loss must be a likelihood."""
         if self._errors is None:
             raise ValueError("standard errors need a loss that is a likelihood: score_loss is not")
@@ -49,7 +47,7 @@ class Estimates(Fit):
             raise ValueError(f"standard errors need a minimum, but this is {ending(self, 'step')}")
         return self._series(self._errors(), "standard error")
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         """Each identifiable `estimate`, and its `standard error` if it has one."""
         frame = self.estimates.to_frame()
         if self._errors is not None and self.converged:
@@ -68,9 +66,7 @@ class Estimates(Fit):
         warning = ["it explains the data no better than chance"] * self._by_chance
         return Summary(title, [more], [ending(self, "step"), *warning])
 
-    def _series(self, values: Any, name: str) -> "pd.Series":
-        import pandas as pd
-
+    def _series(self, values: Any, name: str) -> pd.Series:
         index = pd.Index(list(self._values), name="parameter", tupleize_cols=False)
         return pd.Series(np.asarray(values, float), index, name=name)
 

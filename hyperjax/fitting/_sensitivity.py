@@ -2,27 +2,25 @@
 
 from collections.abc import Callable
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import ArrayLike
+lazy import pandas as pd
 
 from hyperjax._utilities import default_float, interruptible, require_host
 from hyperjax.centrality import Of
 from hyperjax.fitting._named import names_of
 from hyperjax.networks import Hypergraph, Multiplex
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 
 @interruptible()
 def sensitivity[N: (Hypergraph, Multiplex)](
     function: Callable[[N], ArrayLike], network: N, of: Of = "edges"
-) -> "pd.DataFrame":
+) -> pd.DataFrame:
     """How much each edge, link or layer matters to `function(network)`, from one backward solve.
 
     The table is indexed by name, with the largest effects first. `gradient` is the derivative in
@@ -40,8 +38,6 @@ def sensitivity[N: (Hypergraph, Multiplex)](
     >>> table.columns.tolist(), table["members"].iloc[0]
     (['members', 'weight', 'gradient', 'if_deleted'], ('b', 'c'))
     """
-    import pandas as pd
-
     names = names_of(network, of)
     require_host("sensitivity", network)
     if not hasattr(network, field := f"{of[:-1]}_weights"):

@@ -33,7 +33,7 @@ class BySize(Mapping[int, Array]):
     sizes: tuple[int, ...] = field(metadata={"static": True})
 
     @classmethod
-    def of(cls, given: Mapping[int, Any], name: str) -> "BySize":
+    def of(cls, given: Mapping[int, Any], name: str) -> BySize:
         """From any mapping, which errors call `name`. Concrete values must be finite."""
         if not isinstance(given, Mapping):
             raise TypeError(f"{name} must map each size to its value, as in {{2: ..., 3: ...}}")

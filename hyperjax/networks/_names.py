@@ -2,15 +2,13 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence, Sized
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import pandas as pd
 
 from hyperjax._kernels import check_count
 from hyperjax._utilities import refuse_tracers
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _NUMPY = np.number, np.str_, np.bool_  # scalars that stand for Python's own
 
@@ -82,10 +80,8 @@ class Names(Sequence[Any]):
     def _positions(self) -> dict[Any, int]:
         return dict(zip(self, range(len(self)), strict=True))
 
-    def to_index(self, kind: str) -> "pd.Index":
+    def to_index(self, kind: str) -> pd.Index:
         """As a pandas Index, named `kind`."""
-        import pandas as pd
-
         return pd.Index(np.asarray(self), name=kind, tupleize_cols=False)
 
     def position(self, name: Any, kind: str) -> int:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import jax
 import numpy as np
-import scipy.sparse as sp
+lazy import scipy.sparse as sp
 
 from hyperjax._kernels import Devices, broadcast, check_count, in_turn, require_same, summed
 from hyperjax._utilities import default_float, on_host, pad, to_device

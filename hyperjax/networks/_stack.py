@@ -6,7 +6,7 @@ from typing import Any
 
 import jax
 import numpy as np
-import scipy.sparse as sp
+lazy import scipy.sparse as sp
 
 from hyperjax._kernels import TARGETS, in_common_shapes
 from hyperjax._utilities import array_module, default_float, placed, refuse_tracers

@@ -1,22 +1,21 @@
 """Edges, as outlines around their members or as stars."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
-import scipy.sparse as sp
+lazy import scipy.sparse as sp
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.collections import LineCollection, PolyCollection
+lazy from matplotlib.path import Path
+lazy from scipy.spatial import ConvexHull
 
 from hyperjax.plot._layout import thinned
 from hyperjax.plot._style import DENSE
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _FEW = 100  # edges, up to which they may be outlines, or stars with a marked centre
 _INCIDENCES = 12_000  # more lines than this merge into a wash
 
 
 def draw_edges(
-    ax: "Axes",
+    ax: Axes,
     points: np.ndarray,
     matrix: sp.csc_array,
     weights: np.ndarray,
@@ -24,8 +23,6 @@ def draw_edges(
     rng: np.random.Generator,
 ) -> int:
     """Returns how many were drawn."""
-    from matplotlib.collections import PolyCollection
-
     matrix = matrix[:, thinned(matrix, weights, _INCIDENCES, rng)]
     count = matrix.shape[1]
     if count and (style == "hulls" or (style == "auto" and count <= _FEW)):
@@ -42,23 +39,17 @@ def draw_edges(
 
 
 def _hull(points: np.ndarray, margin: float) -> np.ndarray:
-    from scipy.spatial import ConvexHull
-
     angles = np.linspace(0, 2 * np.pi, 48, endpoint=False)
     around = (points[:, None] + margin * np.c_[np.cos(angles), np.sin(angles)]).reshape(-1, 2)
     return around[ConvexHull(around).vertices]
 
 
 def _hold_only_members(hulls: list[np.ndarray], members: list[np.ndarray], at: np.ndarray) -> bool:
-    from matplotlib.path import Path
-
     inside = (Path(hull).contains_points(at).sum() for hull in hulls)
     return all(count == len(each) for count, each in zip(inside, members, strict=True))
 
 
-def _stars(ax: "Axes", points: np.ndarray, matrix: sp.csc_array) -> None:
-    from matplotlib.collections import LineCollection
-
+def _stars(ax: Axes, points: np.ndarray, matrix: sp.csc_array) -> None:
     sizes = np.diff(matrix.indptr)
     centres = (matrix.T @ points) / sizes[:, None]
     spokes = np.stack([points[matrix.indices], np.repeat(centres, sizes, axis=0)], axis=1)

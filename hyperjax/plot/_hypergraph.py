@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
+lazy import pandas as pd
+lazy from matplotlib.axes import Axes
 
 from hyperjax._utilities import generator, interruptible
 from hyperjax.blockmodel import whole_number
@@ -14,10 +16,7 @@ from hyperjax.plot._edges import draw_edges
 from hyperjax.plot._layout import layout
 from hyperjax.plot._nodes import by_node, dots, on_host
 from hyperjax.plot._style import axes
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.axes import Axes
+lazy from hyperjax.plot._labels import Labels
 
 
 @interruptible()
@@ -32,8 +31,8 @@ def hypergraph(
     pos: Any = None,
     max_nodes: int = 5000,
     seed: Any = 0,
-    ax: "Axes | None" = None,
-) -> "Axes":
+    ax: Axes | None = None,
+) -> Axes:
     """Draw a hypergraph, with nodes sized by score, coloured by group, or both.
 
     If nodes or edges are left out, a line below the picture says how many.
@@ -81,8 +80,6 @@ def hypergraph(
     drawn = None if edges == "none" else draw_edges(ax, points, matrix, weights, edges, rng)
     areas, keys = _areas(None if scores is None else scores[nodes], len(nodes))
     dots(ax, points, areas, None if groups is None else groups.iloc[nodes], keys)
-    from hyperjax.plot._labels import Labels
-
     places = np.searchsorted(nodes, named[: len(nodes)])
     Labels(ax, h.node_names[nodes[places]], points[places], areas[places])
 
@@ -100,9 +97,8 @@ def hypergraph(
 
 def _scores_and_groups(
     h: Hypergraph, result: Any, scores: Any, groups: Any
-) -> tuple[np.ndarray | None, "pd.Series | None"]:
+) -> tuple[np.ndarray | None, pd.Series | None]:
     """The scores' magnitudes, and the groups."""
-    import pandas as pd
 
     def read(values: Any, what: str) -> Any:
         return None if values is None else by_node(values, h.node_names, h.num_nodes, what)

@@ -5,7 +5,9 @@ layouts push every pair apart in every step, the edges' own points included.
 """
 
 import numpy as np
-import scipy.sparse as sp
+lazy import scipy.sparse as sp
+lazy from scipy.spatial import KDTree
+lazy from scipy.spatial.distance import cdist
 
 _STEPS = 200
 _PUSHERS = 200  # each step samples this many nodes to push the others
@@ -84,8 +86,6 @@ def _settled(matrix: sp.csc_array, weights: np.ndarray, rng: np.random.Generator
 
 def _spaced(points: np.ndarray, gap: float) -> np.ndarray:
     """With the dots that would cover each other moved about this far apart."""
-    from scipy.spatial import KDTree
-
     for _ in range(15):
         distances, nearest = KDTree(points).query(points, k=[2, 3], distance_upper_bound=gap)
         away = points[:, None] - points[np.minimum(nearest, len(points) - 1)]
@@ -97,8 +97,6 @@ def _spaced(points: np.ndarray, gap: float) -> np.ndarray:
 
 def _push(points: np.ndarray, sources: np.ndarray, masses: np.ndarray) -> np.ndarray:
     """Σ_j m_j (x − y_j) / |x − y_j|², softened at short range."""
-    from scipy.spatial.distance import cdist
-
     strengths = cdist(points, sources, "sqeuclidean")
     strengths += 1 / (len(points) + 100)
     np.divide(masses, strengths, out=strengths)

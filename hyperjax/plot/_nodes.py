@@ -1,19 +1,19 @@
 """Values for nodes, in any of the forms that users have, and the dots that show them."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import pandas as pd
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.lines import Line2D
+lazy from matplotlib.markers import MarkerStyle
 
 from hyperjax._utilities import is_traced
 from hyperjax.centrality import Centrality
 from hyperjax.clustering import Clustering, Marginals
 from hyperjax.networks import Names, encode
 from hyperjax.plot._style import BESIDE, COLOURS, DENSE, GREY, MARKERS, legend
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.axes import Axes
 
 _MOST_GROUPS = 18
 
@@ -24,10 +24,8 @@ def on_host(values: Any) -> np.ndarray:
     return np.asarray(values)
 
 
-def by_node(values: Any, names: Names | None, count: int, what: str) -> "pd.Series":
+def by_node(values: Any, names: Names | None, count: int, what: str) -> pd.Series:
     """One value for each of `count` nodes, in order. Those that `values` leaves out are missing."""
-    import pandas as pd
-
     if isinstance(values, Centrality):
         values = values._series("nodes")
     elif isinstance(values, Clustering | Marginals):
@@ -59,16 +57,13 @@ def by_node(values: Any, names: Names | None, count: int, what: str) -> "pd.Seri
 
 
 def dots(
-    ax: "Axes",
+    ax: Axes,
     points: np.ndarray,
     areas: np.ndarray,
-    groups: "pd.Series | None",
+    groups: pd.Series | None,
     keys: Mapping[str, float] | None = None,
 ) -> None:
     """Draw nodes, the largest on top, and a legend of their groups and of these areas."""
-    from matplotlib.lines import Line2D
-    from matplotlib.markers import MarkerStyle
-
     alike: Any = np.zeros(len(points), int), [], [COLOURS[0]]
     codes, names, colours = alike if groups is None else _coded(groups)
     # The shape changes too, since no nine colours are distinct for every eye.
@@ -106,7 +101,7 @@ def dots(
         legend(ax, handles, [*names, *keys], title=title, labelspacing=spacing, **BESIDE)
 
 
-def _coded(groups: "pd.Series") -> tuple[np.ndarray, list[Any], list[str]]:
+def _coded(groups: pd.Series) -> tuple[np.ndarray, list[Any], list[str]]:
     """Each node's entry in the legend, and the entries' names and colours."""
     known = groups.notna().to_numpy()
     names, found = encode(groups[known].tolist(), "group")

@@ -1,16 +1,16 @@
 """Where planted groups can be found."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.patches import Ellipse
+lazy from matplotlib.patheffects import withStroke
 
 from hyperjax.blockmodel import ellipsoid, planes
 from hyperjax.plot._nodes import on_host
 from hyperjax.plot._style import COLOURS, axes
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 def phase_diagram(
@@ -21,8 +21,8 @@ def phase_diagram(
     num_groups: int = 2,
     colorbar: str | None = "adjusted Rand index",
     legend: bool = True,
-    ax: "Axes | None" = None,
-) -> "Axes":
+    ax: Axes | None = None,
+) -> Axes:
     """The planted model's thresholds for two sizes of edge, over what a method found.
 
     The axes are the shares of each size's edges that lie within a group. Belief propagation fails
@@ -52,9 +52,6 @@ def phase_diagram(
     cells = None if found is None else _cells(found, shares)
 
     ax = axes(ax, (4.9, 4.5))
-    from matplotlib.patches import Ellipse
-    from matplotlib.patheffects import withStroke
-
     # The halo keeps the lines visible on every colour.
     style: dict[str, Any] = {"lw": 1.3, "path_effects": [withStroke(linewidth=2.6, foreground="w")]}
     x = np.array([0.0, 1.0])

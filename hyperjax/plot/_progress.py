@@ -1,10 +1,11 @@
 """How a solve or a fit got to its answer."""
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jax
 import numpy as np
+lazy from matplotlib.axes import Axes
 
 from hyperjax.blockmodel import whole_number
 from hyperjax.centrality import Centrality
@@ -13,16 +14,13 @@ from hyperjax.plot._nodes import on_host
 from hyperjax.plot._style import BESIDE, axes, legend, line_style
 from hyperjax.solvers import Eigenpairs, Fit
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
 
 def convergence(
     solve: Callable[..., Any] | Mapping[Any, Callable[..., Any]],
     *,
     points: int = 25,
-    ax: "Axes | None" = None,
-) -> "Axes":
+    ax: Axes | None = None,
+) -> Axes:
     """A solve's error against its steps: how far each iterate is from the final answer.
 
     That is the 1-norm for a centrality's nodes, the mean 1-norm of a node's marginals, and the
@@ -49,7 +47,7 @@ def convergence(
     return ax
 
 
-def losses(fit: Fit | Mapping[Any, Fit], *, ax: "Axes | None" = None) -> "Axes":
+def losses(fit: Fit | Mapping[Any, Fit], *, ax: Axes | None = None) -> Axes:
     """A fit's loss at each step; or those of several fits, by label. An array of losses will do.
 
     The scale is logarithmic if the losses are positive, and fall more than 50-fold.
@@ -65,7 +63,7 @@ def losses(fit: Fit | Mapping[Any, Fit], *, ax: "Axes | None" = None) -> "Axes":
     return ax
 
 
-def _lines(given: Any, measure: Callable[[Any], tuple[Any, Any]], ax: "Axes | None") -> "Axes":
+def _lines(given: Any, measure: Callable[[Any], tuple[Any, Any]], ax: Axes | None) -> Axes:
     labelled = given if isinstance(given, Mapping) else {None: given}
     if not labelled:
         raise ValueError("there is nothing to draw: the mapping is empty")

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from numbers import Real
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import jax
 import numpy as np
+lazy import pandas as pd
+lazy from matplotlib.axes import Axes
 
 from hyperjax.blockmodel import whole_number
 from hyperjax.centrality import Centrality, Comparison, Of, compare, highest, named_scores
@@ -22,15 +24,12 @@ from hyperjax.plot._style import (
     rank_axis,
     text,
 )
+lazy from hyperjax.plot._labels import Labels
 
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.axes import Axes
-
-By = Literal["rank", "score"]
+type By = Literal["rank", "score"]
 
 
-def ranking(result: Any, k: int = 10, *, of: Of = "nodes", ax: "Axes | None" = None) -> "Axes":
+def ranking(result: Any, k: int = 10, *, of: Of = "nodes", ax: Axes | None = None) -> Axes:
     """Bars for the k highest scores, up to 100, of a centrality, a mapping or a Series.
 
     >>> import hyperjax as hj
@@ -50,8 +49,8 @@ def ranking(result: Any, k: int = 10, *, of: Of = "nodes", ax: "Axes | None" = N
 
 
 def comparison(
-    results: Any, k: int = 5, *, by: By = "rank", of: Of = "nodes", ax: "Axes | None" = None
-) -> "Axes":
+    results: Any, k: int = 5, *, by: By = "rank", of: Of = "nodes", ax: Axes | None = None
+) -> Axes:
     """Two rankings against each other, with Kendall's τ, and names for the top k of each.
 
     `results` is what `hj.compare` takes or returns. With `by="score"` the axes show the scores.
@@ -84,8 +83,6 @@ def comparison(
         axis.set_inverted(by == "rank")
     tau = both.tau.to_numpy()[0, 1]
     ax.set_title(f"Kendall's τ = {tau:.2f}", loc="right", size="small", **LITERAL)
-    from hyperjax.plot._labels import Labels
-
     Labels(ax, table.index[named], points[named], 26)
     return ax
 
@@ -98,8 +95,8 @@ def sweep(
     by: By = "rank",
     of: Of = "nodes",
     xlabel: str = "exponent",
-    ax: "Axes | None" = None,
-) -> "Axes":
+    ax: Axes | None = None,
+) -> Axes:
     """How the leaders' ranks change with a parameter. It follows the k that rise highest.
 
     Args:
@@ -161,7 +158,7 @@ def _unbatched(results: Centrality, values: Any) -> dict[Any, Centrality]:
     return {value: jax.tree.unflatten(tree, row) for value, *row in rows}
 
 
-def _table(compared: Comparison, by: By) -> "pd.DataFrame":
+def _table(compared: Comparison, by: By) -> pd.DataFrame:
     if by not in ("rank", "score"):
         raise ValueError(f"by must be 'rank' or 'score', but is {by!r}")
     return compared.ranks if by == "rank" else compared.scores

@@ -1,9 +1,11 @@
 """Eigenvalues, and the nodes along eigenvectors."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.patches import Circle
 
 from hyperjax.blockmodel import Spectrum
 from hyperjax.networks import distinct_names
@@ -11,11 +13,8 @@ from hyperjax.plot._nodes import by_node, dots, on_host
 from hyperjax.plot._style import BESIDE, COLOURS, DENSE, GREY, INK, LITERAL, axes, text
 from hyperjax.solvers import Eigenpairs, Operator
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
-
-def spectrum(eigenvalues: Any, bulk: Any = None, *, ax: "Axes | None" = None) -> "Axes":
+def spectrum(eigenvalues: Any, bulk: Any = None, *, ax: Axes | None = None) -> Axes:
     """Eigenvalues in the complex plane, with the circle around the bulk.
 
     Real ones, as from `eigsh`, are drawn in their order, and a number for `bulk` is then a line.
@@ -43,8 +42,6 @@ def spectrum(eigenvalues: Any, bulk: Any = None, *, ax: "Axes | None" = None) ->
     edge = None if edge is None else float(on_host(edge))
 
     ax = axes(ax, (6.4, 3.4))
-    from matplotlib.patches import Circle
-
     x, y = (values.real, values.imag) if plane else (np.arange(len(values)) + 1, values)
     outside = np.ones(len(values), bool)
     if not plane:
@@ -86,8 +83,8 @@ def embedding(
     groups: Any = None,
     *,
     names: Iterable[Any] | None = None,
-    ax: "Axes | None" = None,
-) -> "Axes":
+    ax: Axes | None = None,
+) -> Axes:
     """A dot for each node at its two coordinates, coloured by its group.
 
     Args:

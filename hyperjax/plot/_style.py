@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import matplotlib.pyplot as plt
+lazy from matplotlib import ticker
+lazy from matplotlib.axes import Axes
 
 from hyperjax._utilities import shortened
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 # Six of Okabe and Ito's colours, and three of Tol's. Both sets are made for the colour-blind.
 COLOURS = (
@@ -21,15 +22,13 @@ DENSE = 5000  # more marks than this go into a PDF or an SVG as one image
 BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0}
 
 
-def axes(ax: "Axes | None", size: tuple[float, float] = (5.0, 3.6)) -> "Axes":
+def axes(ax: Axes | None, size: tuple[float, float] = (5.0, 3.6)) -> Axes:
     """These, or those of a new figure of this many inches."""
     if ax is None:
         if find_spec("matplotlib") is None:
             raise ModuleNotFoundError(
                 "hj.plot needs matplotlib: pip install matplotlib", name="matplotlib"
             )
-        import matplotlib.pyplot as plt
-
         ax = plt.subplots(figsize=size, layout="constrained")[1]
     ax.spines[["top", "right"]].set_visible(False)
     return ax
@@ -45,7 +44,7 @@ def line_style(k: int) -> dict[str, Any]:
     return {"color": colour, "marker": marker, "markersize": 4, "lw": 1.4}
 
 
-def legend(ax: "Axes", handles: Sequence[Any], names: Sequence[Any], **options: Any) -> None:
+def legend(ax: Axes, handles: Sequence[Any], names: Sequence[Any], **options: Any) -> None:
     # The names go in afterwards, since matplotlib drops those that begin with an underscore.
     blank = [" "] * len(handles)
     drawn = ax.legend(handles, blank, frameon=False, fontsize="small", alignment="left", **options)
@@ -55,8 +54,6 @@ def legend(ax: "Axes", handles: Sequence[Any], names: Sequence[Any], **options: 
 
 def rank_axis(axis: Any, worst: float) -> None:
     """Logarithmic if there are many places, so that the leaders have room."""
-    from matplotlib import ticker
-
     if worst <= 25:
         axis.set_major_locator(ticker.FixedLocator(range(1, 26, 1 + (worst > 12))))
         return

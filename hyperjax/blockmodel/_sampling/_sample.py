@@ -1,7 +1,7 @@
 """Drawing a hypergraph: the nodes' groups, the edges' groups, and then their members."""
 
 import numpy as np
-import scipy.sparse as sp
+lazy import scipy.sparse as sp
 
 from hyperjax._kernels import check_count
 from hyperjax.blockmodel._families._affinity import Affinity

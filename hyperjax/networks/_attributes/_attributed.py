@@ -5,7 +5,8 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-import scipy.sparse as sp
+lazy import pandas as pd
+lazy import scipy.sparse as sp
 
 from hyperjax.networks._attributes._attributes import (
     NO_ATTRIBUTES,
@@ -18,9 +19,6 @@ from hyperjax.networks._attributes._attributes import (
 from hyperjax.networks._attributes._columns import Columns, own_each
 from hyperjax.networks._names import Names
 from hyperjax.networks._network import Network
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 class AttributeView(Mapping[Any, dict[Any, Any]]):
@@ -46,10 +44,8 @@ class AttributeView(Mapping[Any, dict[Any, Any]]):
         """The attributes that at least one of them has."""
         return list(self._columns.columns)
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         """A row for each name, in order, and a column for each attribute. Absent values are NA."""
-        import pandas as pd
-
         columns = {}
         for key, (positions, values) in self._columns.columns.items():
             series = pd.Series(own_each(values), positions, copy=True).infer_objects()
@@ -95,8 +91,8 @@ class Attributed(Network):
 
     def with_attributes(
         self,
-        nodes: "Mapping[Any, Any] | pd.DataFrame | pd.Series | None" = None,
-        edges: "Mapping[Any, Any] | pd.DataFrame | pd.Series | None" = None,
+        nodes: Mapping[Any, Any] | pd.DataFrame | pd.Series | None = None,
+        edges: Mapping[Any, Any] | pd.DataFrame | pd.Series | None = None,
         metadata: Mapping[Any, Any] | None = None,
         *,
         incidences: Mapping[tuple[Any, Any], Mapping[Any, Any]] | None = None,

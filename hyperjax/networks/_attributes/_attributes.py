@@ -48,7 +48,7 @@ class Attributes:
     def __repr__(self) -> str:
         return f"Attributes({self._token:x})"
 
-    def updated(self, new: "Attributes") -> "Attributes":
+    def updated(self, new: Attributes) -> Attributes:
         return Attributes(
             self.nodes.updated(new.nodes),
             self.edges.updated(new.edges),
@@ -56,7 +56,7 @@ class Attributes:
             self.metadata | new.metadata,
         )
 
-    def selected(self, nodes: np.ndarray | slice, edges: np.ndarray) -> "Attributes":
+    def selected(self, nodes: np.ndarray | slice, edges: np.ndarray) -> Attributes:
         """Of the nodes and the edges that these masks keep. A slice keeps every node."""
         if not (self.nodes or self.edges or self.incidences):
             return self

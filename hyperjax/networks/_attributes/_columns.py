@@ -19,7 +19,7 @@ class Column(NamedTuple):
     values: np.ndarray
 
     @classmethod
-    def of(cls, positions: Any, values: np.ndarray) -> "Column":
+    def of(cls, positions: Any, values: np.ndarray) -> Column:
         """Of a position that is repeated, the last value counts."""
         distinct, last = np.unique(np.asarray(positions, np.int64)[::-1], return_index=True)
         return cls(distinct, values[::-1][last])
@@ -32,7 +32,7 @@ class Columns:
         self.columns = {key: each for key, each in columns.items() if len(each.positions)}
 
     @classmethod
-    def from_rows(cls, rows: Iterable[tuple[int, Mapping[Any, Any]]]) -> "Columns":
+    def from_rows(cls, rows: Iterable[tuple[int, Mapping[Any, Any]]]) -> Columns:
         """From each position's attributes, which nobody else may hold on to."""
         gathered: dict[Any, dict[int, Any]] = defaultdict(dict)
         for position, row in rows:
@@ -57,7 +57,7 @@ class Columns:
                 rows[position][key] = value
         return dict(sorted(rows.items()))
 
-    def updated(self, new: "Columns") -> "Columns":
+    def updated(self, new: Columns) -> Columns:
         columns = dict(self.columns)
         for key, column in new.columns.items():
             if key in columns:
@@ -68,7 +68,7 @@ class Columns:
             columns[key] = column
         return Columns(columns)
 
-    def moved(self, move: Callable[[np.ndarray], np.ndarray]) -> "Columns":
+    def moved(self, move: Callable[[np.ndarray], np.ndarray]) -> Columns:
         """At new positions, in the same order. Those that move to a negative one are dropped."""
         columns = {}
         for key, (positions, values) in self.columns.items():

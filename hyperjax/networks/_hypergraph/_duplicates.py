@@ -1,7 +1,7 @@
 """Finding the edges that have the same members."""
 
 import numpy as np
-import scipy.sparse as sp
+lazy import scipy.sparse as sp
 
 
 def first_copies(matrix: sp.csc_array) -> np.ndarray:

@@ -4,7 +4,7 @@ import math
 import numbers
 
 import numpy as np
-import scipy.sparse as sp
+lazy import scipy.sparse as sp
 
 from hyperjax.networks._names import encode_integers
 
