@@ -33,6 +33,7 @@ class Branching(NamedTuple):
 
     rates: Float[Array, " sizes"]  # (k − 1) c_k n Σ θ²
     blocks: Float[Array, "sizes groups groups"]  # √q K_k √q: symmetric, and similar to C_k
+    root: Float[Array, " groups"]  # √q
 
     def snr(self) -> Array:
         # The map X ↦ Σ w C X C keeps matrices positive, so its largest eigenvalue is its radius.
@@ -44,21 +45,19 @@ class Branching(NamedTuple):
         mean, total = self._mean(), self.rates.sum()
         return largest_eigenvalue(mean @ mean) / (total + (total == 0))
 
-    def plain_spectrum(self) -> Spectrum:
-        total = self.rates.sum()
-        return Spectrum(_eigenvalues(self._mean()), stored(total[None]), _root(total))
-
-    def bp_spectrum(self) -> Spectrum:
-        informative, decoys = _eigenvalues(self._squares()), _eigenvalues(self._mean())
-        return Spectrum(informative, decoys, _root(self.snr()))
-
-    def without(self, unit: Float[Array, " groups"]) -> Branching:
-        """On the vectors orthogonal to one of length 1, whose entries are positive."""
-        xp = array_module(self, unit)
-        identity = xp.eye(len(unit))
-        normal = unit + identity[0]
+    def spectrum(self, operator: str) -> Spectrum:
+        """Return the predicted eigenvalues of B ("plain") or J ("bp"), for a balanced model."""
+        # Each block sends √q to 0, which is no signal. A Householder reflection gives a basis of
+        # the vectors that are orthogonal to it.
+        xp = array_module(self)
+        identity = xp.eye(len(self.root))
+        normal = self.root + identity[0]
         basis = (identity - xp.outer(normal, normal) / normal[0])[1:]
-        return Branching(self.rates, basis @ self.blocks @ basis.T)
+        signal = self._replace(blocks=basis @ self.blocks @ basis.T)
+        plain, total = _eigenvalues(signal._mean()), self.rates.sum()
+        if operator == "plain":
+            return Spectrum(plain, stored(total[None]), _root(total))
+        return Spectrum(_eigenvalues(signal._squares()), plain, _root(signal.snr()))
 
     def _snr_by_lanczos(self) -> Any:
         identity = np.eye(self.blocks.shape[1])

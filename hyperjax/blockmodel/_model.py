@@ -1,7 +1,7 @@
 """The blockmodel that users hold."""
 
-from collections.abc import Callable, Mapping
-from functools import wraps
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, Literal
 
 import equinox as eqx
@@ -28,15 +28,11 @@ from hyperjax.blockmodel._sampling._sample import sample
 from hyperjax.networks import BySize, Hypergraph
 
 
-def _precisely[R](method: Callable[..., R]) -> Callable[..., R]:
-    """Accelerators otherwise multiply matrices to about three digits."""
-
-    @wraps(method)
-    def precise(*args: Any, **named: Any) -> R:
-        with jax.default_matmul_precision("highest"):
-            return method(*args, **named)
-
-    return precise
+@contextmanager
+def _full_precision() -> Iterator[None]:
+    """Multiply matrices in full precision. Accelerators otherwise keep about three digits."""
+    with jax.default_matmul_precision("highest"):
+        yield
 
 
 class Blockmodel(eqx.Module):
@@ -102,7 +98,7 @@ class Blockmodel(eqx.Module):
         holds = (abs((kernels * q).sum(2)) <= 16 * rounding()).all()
         return holds if (known := concrete(holds)) is None else bool(known)
 
-    @_precisely
+    @_full_precision()
     def sample(self, num_nodes: int, seed: Any = 0) -> tuple[Hypergraph, Int[np.ndarray, " nodes"]]:
         """A hypergraph on the nodes 0 to `num_nodes` − 1, and the group of each.
 
@@ -126,24 +122,24 @@ class Blockmodel(eqx.Module):
         kernels, q = self._kernels()
         return BySize(stored(q[:, None] * kernels), self.sizes)
 
-    @_precisely
+    @_full_precision()
     def snr(self) -> Float[Array, ""]:
         """The spectral radius of Σ_k (k − 1) c_k C_k ⊗ C_k, times n Σ θ².
 
         In a balanced model, belief propagation and its operator J find the groups above 1.
         """
-        return stored(self._branching()[0].snr())
+        return stored(self._branching().snr())
 
-    @_precisely
+    @_full_precision()
     def plain_snr(self) -> Float[Array, ""]:
         """β² / d. In a balanced model, the nonbacktracking operator B finds the groups above 1.
 
         β is the spectral radius of Σ_k (k − 1) c_k C_k, and d = Σ_k (k − 1) c_k. Each has the
         factor n Σ θ². This never exceeds `snr`.
         """
-        return stored(self._branching()[0].plain_snr())
+        return stored(self._branching().plain_snr())
 
-    @_precisely
+    @_full_precision()
     def spectrum(self, operator: Literal["plain", "bp"]) -> Spectrum:
         """The predicted eigenvalues of B ("plain") or of J ("bp"), for a balanced model.
 
@@ -158,13 +154,12 @@ class Blockmodel(eqx.Module):
         """
         if operator not in ("plain", "bp"):
             raise ValueError(f"operator must be 'plain' or 'bp', but is {operator!r}")
-        (rates, blocks), root = self._branching()
+        rates, blocks, root = self._branching()
         message = (
             "eigenvalues are predicted only for a balanced model, and here degrees betray the "
             "groups: compute them on a sample"
         )
-        branching = Branching(require(rates, self.balanced, message), blocks).without(root)
-        return branching.plain_spectrum() if operator == "plain" else branching.bp_spectrum()
+        return Branching(require(rates, self.balanced, message), blocks, root).spectrum(operator)
 
     def __repr__(self) -> str:
         sizes = self.sizes
@@ -186,7 +181,7 @@ class Blockmodel(eqx.Module):
                 f"expected a Blockmodel, such as hj.blockmodel.planted gives, but got {given!r:.80}"
             )
 
-    @_precisely
+    @_full_precision()
     def _kernels(self) -> tuple[Any, Any]:
         """K_k, where C_k = diag(q) K_k, and q."""
         _, q = working(self.proportions)
@@ -194,10 +189,10 @@ class Blockmodel(eqx.Module):
         _, pairs, q = working(self.affinity.pairs(self.sizes, q), q)
         return pairs - 1, q
 
-    def _branching(self) -> tuple[Branching, Any]:
+    def _branching(self) -> Branching:
         """With √q."""
         theta = np.ones(1) if self.theta is None else self.theta
         _, kernels, q, degrees, theta = working(*self._kernels(), self.degrees.stacked, theta)
         spread = len(theta) * ((theta / theta.sum()) ** 2).sum()
         rates, root = (np.array(self.sizes) - 1) * degrees * spread, q**0.5
-        return Branching(rates, root[:, None] * kernels * root), root
+        return Branching(rates, root[:, None] * kernels * root, root)

@@ -35,9 +35,8 @@ def require(values: Any, holds: Any, message: str, sizes: Sequence[int] = ()) ->
     if (known := concrete(holds)) is None:
         return values * jnp.where(jnp.all(holds), 1, jnp.nan)
     if not known.all():
-        raise ValueError(
-            message + (f" (size {sizes[np.argwhere(~known).item(0)]})" if sizes else "")
-        )
+        where = f" (size {sizes[np.argwhere(~known).item(0)]})" if sizes else ""
+        raise ValueError(message + where)
     return values
 
 

@@ -1,6 +1,7 @@
 """Where the planted model's groups cannot be detected, in terms of its shares p_k."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -65,12 +66,9 @@ def graph_snr(a: Any, b: Any) -> Float[Array, ""]:
     >>> float(hj.blockmodel.graph_snr(6, 2))
     1.0
     """
-    _, a, b = working(_rate(a, "a"), _rate(b, "b"))
+    rate = partial(parameter, wanted="nonnegative and finite", allowed=lambda known: known >= 0)
+    _, a, b = working(rate(a, "a"), rate(b, "b"))
     return stored((a - b) ** 2 / (2 * (a + b) + (a + b == 0)))
-
-
-def _rate(value: Any, name: str) -> Array:
-    return parameter(value, name, "nonnegative and finite", lambda known: known >= 0)
 
 
 def _terms(degrees: Mapping[int, Any], num_groups: int) -> tuple[tuple[int, ...], Any, Any]:

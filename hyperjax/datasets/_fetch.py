@@ -47,8 +47,13 @@ def fetch(name: str) -> Path:
     for k, file in enumerate(missing):
         try:
             _download(file, store)
-        except (OSError, ValueError) as error:  # of requests, and of the checksum
-            raise OSError(_instructions(name, missing[k:], local or store, error)) from None
+        except (OSError, ValueError) as error:  # ValueError: the checksum is wrong
+            addresses = "".join(f"\n  {each.url}" for each in missing[k:])
+            raise OSError(
+                f"could not download the data set {name!r}. Fetch these files:{addresses}\n"
+                f"and put them, as they are, in {(local or store) / name}\n"
+                f"The cause was {type(error).__name__}: {error}"
+            ) from None
     return store / name
 
 
@@ -83,11 +88,3 @@ def _download(file: Remote, store: Path) -> None:
     url = f"{mirror.rstrip('/')}/{file.path}" if mirror else file.url
     target = store / file.path
     pooch.retrieve(url, file.checksum, target.name, target.parent)
-
-
-def _instructions(name: str, files: list[Remote], folder: Path, error: Exception) -> str:
-    addresses = "".join(f"\n  {file.url}" for file in files)
-    return (
-        f"could not download the data set {name!r}. Fetch these files:{addresses}\nand put them, "
-        f"as they are, in {folder / name}\nThe cause was {type(error).__name__}: {error}"
-    )

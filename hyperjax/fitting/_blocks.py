@@ -22,7 +22,7 @@ from hyperjax.clustering import (
     learn,
     require_clusterable,
 )
-from hyperjax.fitting._estimates import Estimates, Job, prior
+from hyperjax.fitting._estimates import Estimates, best_fit, prior
 from hyperjax.fitting._losses import label_loss
 from hyperjax.networks import Hypergraph
 
@@ -79,8 +79,8 @@ def fit_blocks(
 
     first = belief_propagation(h, _value(free), known=shown, init=init, seed=seed)
     _require_groups(first)
-    job = Job(objective, lambda free: free.value, _reported, _names(start), True)
-    found = job.run([free], first, (free, hidden), **{"tol": 1e-4, **options})
+    options, data, names = {"tol": 1e-4, **options}, (free, hidden), _names(start)
+    found = best_fit(objective, [free], data, options, first, _report, names, likelihood=True)
     _require_groups(found.result)
     if hidden is None:
         return found
@@ -138,10 +138,11 @@ def _halves(h: Hypergraph, known: Any, seed: Any) -> tuple[dict[Any, int], Any]:
     return dict(pairs[::2]), label_loss(h, dict(pairs[1::2]))
 
 
-def _reported(free: FreeModel) -> Array:
-    blocks = free.value.blocks().stacked
+def _report(free: FreeModel) -> tuple[Blockmodel, Array]:
+    model = free.value
+    blocks = model.blocks().stacked
     couplings = jnp.trace(blocks, axis1=1, axis2=2) / (blocks.shape[1] - 1)
-    return jnp.concatenate([couplings, blocks.ravel()])
+    return model, jnp.concatenate([couplings, blocks.ravel()])
 
 
 def _names(model: Blockmodel) -> list[Hashable]:

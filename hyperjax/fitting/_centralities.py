@@ -12,7 +12,7 @@ from jaxtyping import Array, ArrayLike
 
 from hyperjax._utilities import interruptible
 from hyperjax.centrality import Centrality, Exponents, node_edge, node_layer
-from hyperjax.fitting._estimates import Estimates, Job, prior
+from hyperjax.fitting._estimates import Estimates, best_fit, prior
 from hyperjax.fitting._losses import ranking_loss
 from hyperjax.fitting._misfit import Loss
 from hyperjax.fitting._parameters import FreeExponents, FreePQ, Positive
@@ -162,18 +162,16 @@ def _fit(
         power = 1 / (1 / sharpness.value + 1 / _SHARPEST) / loss._deviation(result)
         return loss(result, power) + penalty, (result, power)
 
+    def report(point: tuple) -> tuple[Any, Array]:
+        params = value(point[0])
+        return params, reported(params)
+
     first = solve(network, eqx.filter_jit(value)(starts[0]), init=None)
     jax.eval_shape(loss, first)  # a loss that does not suit raises here, with a short traceback
-    job = Job(
-        objective,
-        lambda point: value(point[0]),
-        lambda point: reported(value(point[0])),
-        names,
-        loss.likelihood,
-    )
     sharpness, power = (Positive(1.0), 1.0) if loss.likelihood else (None, None)
     points = [(free, sharpness) for free in starts]
-    found = job.run(points, (first, power), (network, loss), **options)
+    data, state = (network, loss), (first, power)
+    found = best_fit(objective, points, data, options, state, report, names, loss.likelihood)
     result, power = found.state
     if power is None:
         return replace(found, result=result)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import equinox as eqx
@@ -71,45 +71,37 @@ class Estimates(Fit):
         return pd.Series(np.asarray(values, float), index, name=name)
 
 
-@dataclass(frozen=True)
-class Job:
-    """One kind of fit.
+def best_fit(
+    loss: Callable[..., tuple[Array, Any]],
+    starts: Sequence[PyTree],
+    data: tuple,
+    options: dict[str, Any],
+    state: Any,
+    report: Callable[[PyTree], tuple[Any, Array]],
+    names: Sequence[Hashable],
+    likelihood: bool,
+) -> Estimates:
+    """Run `fit` from each start, and return the first fit unless another converges to a lower loss.
 
-    Attributes:
-        loss: As `fit` calls it with a state, which is the solve's result.
-        params: From the free parameters, those that the user gets.
-        reported: From the free parameters, one vector of the numbers that the data can identify.
-        names: Of those numbers.
+    `report` turns the free parameters into the user's parameters and a vector of estimates, which
+    have these `names`. The estimates get standard errors if the loss is minus a log-likelihood.
     """
+    found = fit(loss, starts[0], *data, state=state, **options)
+    for start in starts[1:]:
+        with suppress(ConvergenceError, ValueError):  # ValueError: the loss is NaN at that start
+            other = fit(loss, start, *data, state=state, **{**options, "throw": True})
+            found = min(found, other, key=lambda each: each.loss)
 
-    loss: Callable[..., tuple[Array, Any]]
-    params: Callable[[PyTree], Any]
-    reported: Callable[[PyTree], Array]
-    names: Sequence[Hashable]
-    likelihood: bool
-
-    def run(self, starts: Sequence[PyTree], state: Any, data: tuple, **options: Any) -> Estimates:
-        """From the first start, unless another converges to a lower loss."""
-        found = fit(self.loss, starts[0], *data, state=state, **options)
-        for start in starts[1:]:
-            with suppress(ConvergenceError, ValueError):  # the second, if it is NaN at that start
-                other = fit(self.loss, start, *data, state=state, **{**options, "throw": True})
-                found = min(found, other, key=lambda each: each.loss)
-
-        def errors() -> np.ndarray:
-            return standard_errors(
-                self.loss, found.params, *data, state=found.state, of=self.reported
-            )
-
-        params, values = eqx.filter_jit(lambda free: (self.params(free), self.reported(free)))(
-            found.params
-        )
-        return Estimates(
-            **{**vars(found), "params": params},
-            result=found.state,
-            _values=dict(zip(self.names, values.tolist(), strict=True)),
-            _errors=errors if self.likelihood else None,
-        )
+    errors = partial(
+        standard_errors, loss, found.params, *data, state=found.state, of=lambda p: report(p)[1]
+    )
+    params, values = eqx.filter_jit(report)(found.params)
+    return Estimates(
+        **{**vars(found), "params": params},
+        result=found.state,
+        _values=dict(zip(names, values.tolist(), strict=True)),
+        _errors=errors if likelihood else None,
+    )
 
 
 def prior(free: PyTree, spread: float) -> Array:

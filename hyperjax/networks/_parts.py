@@ -41,9 +41,8 @@ def _blocks(
     """The columns of this process's devices. Those that other processes have read are sent over."""
     firsts = np.cumsum([0, *map(len, by_part)])
     block = devices.block(int(firsts[-1]))
-    sizes = np.pad(np.concatenate(by_part), (0, block * devices.count - firsts[-1])).reshape(
-        -1, block
-    )
+    padding = block * devices.count - firsts[-1]
+    sizes = np.pad(np.concatenate(by_part), (0, padding)).reshape(-1, block)
     check_count(int(sizes.sum(1, np.int64).max()), "incidences on one device")
     blocks, here = {}, jax.process_index()
     for k, holder in enumerate(devices.processes):

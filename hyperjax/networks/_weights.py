@@ -8,18 +8,10 @@ import numpy as np
 from jaxtyping import Array, ArrayLike
 
 from hyperjax._kernels import usable
-from hyperjax._utilities import (
-    array_module,
-    cast,
-    concrete,
-    default_float,
-    is_traced,
-    placed,
-    to_device,
-)
+from hyperjax._utilities import array_module, cast, concrete, default_float, is_traced, placed
 from hyperjax.networks._names import Names
 
-GivenWeights = ArrayLike | Iterable[float] | Mapping[Any, float] | None
+type GivenWeights = ArrayLike | Iterable[float] | Mapping[Any, float] | None
 
 
 def as_weights(
@@ -50,7 +42,7 @@ def as_weights(
     check_length(values, names, kind)
     values = _only(real, values)
     check_weights(values, names, kind)
-    return values if is_traced(values) else to_device(values)
+    return placed(values)
 
 
 def _for_stack(weights: Any, names: Names, kind: str, shape: tuple[int, ...], real: Any) -> Array:

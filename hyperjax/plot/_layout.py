@@ -63,9 +63,8 @@ def _settled(matrix: sp.csc_array, weights: np.ndarray, rng: np.random.Generator
     damping = (degrees / (degrees + degrees.mean()))[:, None]
     for _ in range(30):
         points = np.linalg.qr(damping * (pulls @ (centres @ (points - points.mean(0)))))[0]
-    points = np.tanh(points / np.median(abs(points) + 1e-12, axis=0) / 2) + rng.normal(
-        0, 0.1, points.shape
-    )
+    points = np.tanh(points / np.median(abs(points) + 1e-12, axis=0) / 2)
+    points += rng.normal(0, 0.1, points.shape)
 
     velocity = np.zeros_like(points)
     for heat in np.geomspace(0.5, 0.01, _STEPS):
@@ -89,9 +88,8 @@ def _spaced(points: np.ndarray, gap: float) -> np.ndarray:
     for _ in range(15):
         distances, nearest = KDTree(points).query(points, k=[2, 3], distance_upper_bound=gap)
         away = points[:, None] - points[np.minimum(nearest, len(points) - 1)]
-        points = (
-            points + (away * np.maximum(gap / (distances + 1e-12) - 1, 0)[..., None]).sum(1) / 3
-        )
+        overlaps = np.maximum(gap / (distances + 1e-12) - 1, 0)
+        points = points + (away * overlaps[..., None]).sum(1) / 3
     return points
 
 

@@ -80,9 +80,8 @@ class Mixture(Affinity):
 
     def draw(self, rng: np.random.Generator, size: int, count: int, q: np.ndarray) -> np.ndarray:
         shares, profiles, _ = self._terms((size,), q)
-        return categorical_by_row(
-            rng, profiles, categorical(rng, shares[0], count), (size, count)
-        ).T
+        types = categorical(rng, shares[0], count)
+        return categorical_by_row(rng, profiles, types, (size, count)).T
 
     def _terms(self, sizes: tuple[int, ...], q: Any) -> tuple[Any, ...]:
         """π, R and q. Scaling them here keeps the mean at 1 after a step of an optimiser."""

@@ -38,18 +38,9 @@ class Groups:
         return np.add.reduceat(self.weights, self.starts[:-1]) / self.weights.sum()
 
     def draw(self, rng: np.random.Generator, wanted: np.ndarray) -> np.ndarray:
-        """A node from each wanted group, with replacement."""
-        return (self._draw_uniformly if self.uniform else self._draw_by_weight)(rng, wanted)
-
-    def distinct(self, rng: np.random.Generator, edges: np.ndarray) -> np.ndarray:
-        """These edges, one a row, sorted, and with repeats replaced from their own groups."""
-        edges = _sorted_rows(edges)
-        faulty = np.unique(np.nonzero(edges.T[1:] == edges.T[:-1])[1])
-        if len(faulty):
-            edges[faulty] = np.sort(self.nodes[self._repair(rng, self.places[edges[faulty]])])
-        return edges
-
-    def _draw_uniformly(self, rng: np.random.Generator, wanted: np.ndarray) -> np.ndarray:
+        """Draw a node from each of the `wanted` groups, with replacement."""
+        if not self.uniform:
+            return self._draw_by_weight(rng, wanted)
         lengths = np.diff(self.starts).astype(float)
         for group in np.flatnonzero(lengths == 0).tolist():
             self._require(group, int((wanted == group).any()))
@@ -59,6 +50,14 @@ class Groups:
             ranks = (rng.random(len(groups)) * lengths[groups]).astype(np.intp)
             members[first : first + _BLOCK] = self.nodes[self.starts[groups] + ranks]
         return members
+
+    def distinct(self, rng: np.random.Generator, edges: np.ndarray) -> np.ndarray:
+        """These edges, one a row, sorted, and with repeats replaced from their own groups."""
+        edges = _sorted_rows(edges)
+        faulty = np.unique(np.nonzero(edges.T[1:] == edges.T[:-1])[1])
+        if len(faulty):
+            edges[faulty] = np.sort(self.nodes[self._repair(rng, self.places[edges[faulty]])])
+        return edges
 
     def _draw_by_weight(self, rng: np.random.Generator, wanted: np.ndarray) -> np.ndarray:
         """Counts for the nodes and a shuffle, which beat a search for each member."""
