@@ -10,12 +10,12 @@ _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 class SummaryTable(NamedTuple):
-    """The first of `total` rows. The first column names them."""
+    """A table that shows the first few of `total` rows. Its first column names the rows."""
 
     header: Sequence[Any]
     rows: Sequence[Sequence[Any]]
     total: int
-    text: str  # what stands for it in the text
+    text: str  # what the plain repr shows in place of the table
     caption: str = ""
 
 
@@ -36,7 +36,7 @@ class Summarised:
         return "\n  ".join([title, *(table.text for table in tables), *notes])
 
     def _repr_html_(self) -> str | None:
-        """None, which makes a notebook show the text, if there is nothing to tabulate."""
+        """Return the summary as HTML; or None if it has no tables, so a notebook shows text."""
         title, tables, notes = self._summary()
         if not tables:
             return None
@@ -49,13 +49,13 @@ class Summarised:
 
 
 def ending(result: Any, step: str) -> str:
-    """How a solve ended, and after how many steps, which go by this name."""
+    """Say how a solve ended, as in "converged in 3 steps". `step` is the word for one step."""
     how = "converged in" if result.converged else f"NOT CONVERGED ({result.status.name}) after"
     return f"{how} {result.steps:,} {step}{'s' * (result.steps != 1)}"
 
 
 def shortened(name: Any, width: int) -> str:
-    """On one line of at most this many characters. Its end stays, since long names differ there."""
+    """Fit a name on one line of `width` characters. Keep its end, since long names differ there."""
     text = _CONTROLS.sub(" ", str(name))
     if len(text) <= width:
         return text

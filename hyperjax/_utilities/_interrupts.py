@@ -16,7 +16,7 @@ from typing import Any
 
 @contextmanager
 def interruptible() -> Iterator[None]:
-    """Within this, or a function that it decorates, a dropped interrupt is sent again."""
+    """Send Ctrl-C again if Python drops it, within this block or in a function it decorates."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
@@ -36,7 +36,7 @@ def interruptible() -> Iterator[None]:
 
 
 def _send_after(hook: FrameType) -> None:
-    """Once the hook has returned, since an interrupt within it would be dropped for good."""
+    """Interrupt the main thread once the hook has returned. Within it, Ctrl-C would be lost."""
     while hook in sys._current_frames().values():
         time.sleep(0.001)
     _thread.interrupt_main()

@@ -7,7 +7,7 @@ lazy from tqdm.auto import tqdm
 
 
 def progress(description: str, steps: Any = None, **options: Any) -> Any:
-    """A tqdm bar, which appears after a second and then leaves no trace."""
+    """Return a tqdm bar, which appears after a second and is erased when it closes."""
     # The first use of the name imports tqdm. In a notebook without ipywidgets that import warns,
     # and tqdm then draws a plain bar that serves as well.
     with warnings.catch_warnings(action="ignore"):

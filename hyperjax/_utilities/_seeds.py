@@ -11,7 +11,7 @@ from hyperjax._utilities._arrays import array_module, require_host
 
 
 def seed_words(seed: Any) -> UInt32[Array, "2"]:
-    """Two words that stand for the seed. `jax.random.key(n)` gives those of the integer n."""
+    """Return the seed as two 32-bit words. The integer n and `jax.random.key(n)` give the same."""
     if isinstance(seed, jax.Array) and jnp.issubdtype(seed.dtype, jax.dtypes.prng_key):
         seed = jax.random.key_data(seed)[..., -2:]
     xp = array_module(seed)

@@ -11,16 +11,16 @@ lazy from scipy.sparse.linalg import LinearOperator, eigsh
 from hyperjax._utilities import array_module
 from hyperjax.blockmodel._numbers import rounding, stored
 
-_FEW_GROUPS = 20  # the dense problem takes time in proportion to ℓ⁶
+_FEW_GROUPS = 20  # above this the SNR comes from Lanczos: a dense solve takes time of order ℓ⁶
 
 
 class Spectrum(NamedTuple):
     """The predicted eigenvalues of an operator. One shows only if it lies outside the bulk.
 
     Attributes:
-        informative: Those whose eigenvectors carry the groups, largest modulus first.
-        decoys: Those whose eigenvectors do not, likewise.
-        radius: That of the bulk.
+        informative: The eigenvalues whose eigenvectors carry the groups, largest modulus first.
+        decoys: The eigenvalues whose eigenvectors do not, in the same order.
+        radius: The radius of the bulk.
     """
 
     informative: Float[Array, " informative"]
@@ -29,14 +29,15 @@ class Spectrum(NamedTuple):
 
 
 class Branching(NamedTuple):
-    """How a signal spreads from a node to its neighbours, as working arrays."""
+    """The branching process by which a signal spreads from a node to its neighbours."""
 
     rates: Float[Array, " sizes"]  # (k − 1) c_k n Σ θ²
     blocks: Float[Array, "sizes groups groups"]  # √q K_k √q: symmetric, and similar to C_k
     root: Float[Array, " groups"]  # √q
 
     def snr(self) -> Array:
-        # The map X ↦ Σ w C X C keeps matrices positive, so its largest eigenvalue is its radius.
+        # The map X ↦ Σ_k rate_k C_k X C_k keeps matrices positive semidefinite, so its largest
+        # eigenvalue is its spectral radius.
         if self.blocks.shape[1] > _FEW_GROUPS and array_module(self) is np:
             return self._snr_by_lanczos()
         return largest_eigenvalue(self._squares())
@@ -75,7 +76,7 @@ class Branching(NamedTuple):
         return (self.rates[:, None, None] * self.blocks).sum(0)
 
     def _squares(self) -> Any:
-        """Σ_k rate_k C_k ⊗ C_k."""
+        """Return Σ_k rate_k C_k ⊗ C_k."""
         sizes, groups, _ = self.blocks.shape
         flat = self.blocks.reshape(sizes, groups**2)
         products = ((flat.T * self.rates) @ flat).reshape((groups,) * 4)
@@ -89,15 +90,16 @@ def _eigenvalues(matrix: Any) -> Array:
 
 
 def _root(value: Any) -> Array:
-    """With a derivative of 0, rather than NaN, at 0."""
+    """Return the square root, with a derivative of 0 rather than NaN at 0."""
     zero = value <= 0
     return stored((value + zero) ** 0.5 * ~zero)
 
 
 def largest_eigenvalue(matrix: Any) -> Any:
-    """Of a symmetric matrix. If it is repeated, its derivatives are those of its copies' mean.
+    """Return the largest eigenvalue of a symmetric matrix, or 0 if the matrix is empty.
 
-    Equal groups repeat it, and the derivatives of `eigvalsh` would then favour an arbitrary copy.
+    Equal groups repeat that eigenvalue, and the derivatives of `eigvalsh` would then favour an
+    arbitrary copy. The derivatives here are those of the mean of the copies.
     """
     if matrix.size == 0:
         return np.float64(0)
@@ -116,7 +118,7 @@ def _largest_jvp(primals: tuple[Array], tangents: tuple[Array]) -> tuple[Array, 
 
 @jax.custom_jvp
 def _projector(matrix: Array) -> Array:
-    """Onto the eigenvectors of the largest eigenvalue, divided by their number."""
+    """Return the projector onto the largest eigenvalue's eigenspace, over its multiplicity."""
     _, vectors, shares = _leading(matrix)
     return (vectors * shares) @ vectors.T
 
@@ -131,6 +133,7 @@ def _projector_jvp(primals: tuple[Array], tangents: tuple[Array]) -> tuple[Array
 
 
 def _leading(matrix: Array) -> tuple[Array, Array, Array]:
+    """Return the eigenvalues, the eigenvectors, and weights that average the largest's copies."""
     values, vectors = jnp.linalg.eigh(matrix)
     copies = (values >= values[-1] - rounding() * abs(values[-1])).astype(values.dtype)
     return values, vectors, copies / copies.sum()

@@ -13,7 +13,7 @@ from hyperjax.blockmodel._numbers import stored
 from hyperjax.networks import BySize, Hypergraph, encode
 
 _FEW_GROUPS = 32  # up to here, an edge's counts by group are faster dense than sparse
-_LEAST_SHARE = 1e-12  # of a group that has no edges, since a model's proportions are positive
+_LEAST_SHARE = 1e-12  # given to a group with no edges, since a model's proportions are positive
 
 
 def estimate_blocks(h: Hypergraph, labels: Any, degree_corrected: bool = False) -> BySize:
@@ -65,10 +65,11 @@ def estimate(h: Hypergraph, labels: Any) -> Blockmodel:
 def pair_shares(
     matrix: sp.csc_array, weights: np.ndarray, codes: np.ndarray, num_groups: int, kinds: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct `kinds` of the edges that have weight and 2 or more members, and P for each.
+    """Return the kinds of edge that are present, and each kind's matrix P of pairs of groups.
 
-    Edges of one kind have one size. `codes` has the group of each stored incidence. With t_e an
-    edge's counts by group, P is in proportion to Σ_e w_e (t_e t_eᵀ − diag t_e).
+    `kinds` puts each edge in a class, whose edges all have one size, and `codes` has the group of
+    each stored incidence. Only edges with weight and 2 or more members count. With t_e an edge's
+    counts by group, P is Σ_e w_e (t_e t_eᵀ − diag t_e), scaled to sum to 1.
     """
     lengths = np.diff(matrix.indptr)
     weights = np.asarray(weights, float) * (lengths > 1)
@@ -83,7 +84,7 @@ def pair_shares(
         return sp.csr_array((values, columns, matrix.indptr.copy()), shape=shape)
 
     check_positions(len(sizes) * int(num_groups) ** 2, "pairs of groups")
-    # An edge of any other kind has weight 0, so it can go anywhere.
+    # An edge whose kind is not present has weight 0, so any offset will do for it.
     offsets = np.zeros(len(totals), np.int32)
     offsets[present] = num_groups * np.arange(len(sizes))
     codes = np.array(codes, np.int32)
@@ -105,14 +106,14 @@ def pair_shares(
 
 
 def in_symmetric_form(shares: np.ndarray) -> np.ndarray:
-    """For each P, the symmetric matrix that is similar to its degree-corrected C."""
+    """Return, for each matrix P, the symmetric matrix that is similar to its degree-corrected C."""
     own = np.sqrt(shares.sum(2))
     scales = own[:, :, None] * own[:, None]
     return shares / np.where(scales > 0, scales, 1) - scales
 
 
 def _observe(h: Hypergraph, labels: Any) -> tuple[np.ndarray, tuple[int, ...], np.ndarray]:
-    """The nodes' groups, the sizes, and P_k."""
+    """Check the labels, and return each node's group, the sizes present, and P_k for each size."""
     Hypergraph._require(h)
     require_host("estimating", h, labels if hasattr(labels, "shape") else None)
     names, codes = encode(in_node_order(h, labels), "group")
@@ -127,6 +128,7 @@ def _observe(h: Hypergraph, labels: Any) -> tuple[np.ndarray, tuple[int, ...], n
 
 
 def in_node_order(h: Hypergraph, labels: Any) -> Any:
+    """Return labels that are given by name as a list in node order, and others unchanged."""
     if hasattr(labels, "iloc") and labels.ndim == 1:
         if not labels.index.is_unique:
             raise ValueError("the index of the labels repeats a node: give each node one label")
@@ -143,7 +145,7 @@ def in_node_order(h: Hypergraph, labels: Any) -> Any:
 
 
 def _for_proportions(shares: np.ndarray, q: np.ndarray) -> np.ndarray:
-    """The degree-corrected C_k, moved from each size's own proportions to the common q.
+    """Return the degree-corrected C_k, moved from each size's own proportions to the common q.
 
     In symmetric form C_k sends the root of its own proportions to 0. A reflection makes that √q,
     and keeps the eigenvalues, which a projection would not.

@@ -21,19 +21,19 @@ from hyperjax.networks import BySize
 from hyperjax.solvers import Fixed, released
 
 _LEAST = 1e-6  # a start on the boundary would have no gradient, so it is moved this far inside
-_DEEPEST = 0.98  # likewise, how far below 1 a pairwise affinity may start
-_MOST_COMPOSITIONS = 512
+_DEEPEST = 0.98  # for the same reason, a pairwise affinity starts at most this far below 1
+_MOST_COMPOSITIONS = 512  # a size with more ways to split among the groups gets a bound instead
 
 
 class FreeModel(eqx.Module):
     """A blockmodel whose affinity stays nonnegative and symmetric, with a mean of 1.
 
-    Of a pairwise model it fits the C_k themselves. Of a family of your own it fits the floats and
-    float arrays, and keeps positive those that start so; the rest is up to its formula. The degrees
-    and θ are never fitted.
+    A pairwise model's parameters are the C_k themselves. In a family of your own, the floats and
+    float arrays are fitted, and those that start positive stay so; the rest is up to its formula.
+    The degrees and θ are never fitted.
 
     Args:
-        start: It gives the family and the starting point.
+        start: The model that gives the family and the starting point.
         proportions: Whether to fit q too.
 
     >>> import hyperjax as hj
@@ -56,14 +56,14 @@ class FreeModel(eqx.Module):
 
     @property
     def value(self) -> Blockmodel:
-        """The model."""
+        """The `Blockmodel` at these coordinates."""
         start, q = self.start.value, _shares(released(self.log_odds))
         affinity = _family(start)[1](self.coordinates, start.affinity, q)
         return eqx.tree_at(lambda model: (model.affinity, model.proportions), start, (affinity, q))
 
 
 def _family(model: Blockmodel) -> tuple[Callable[..., Any], Callable[..., Any]]:
-    """The ways from an affinity to its coordinates, and back."""
+    """Return the function from the model's affinity to free coordinates, and its inverse."""
     families: dict[type, Any] = {
         AllOrNothing: (_from_all_or_nothing, _to_all_or_nothing),
         Mixture: (_from_mixture, _to_mixture),
@@ -83,7 +83,7 @@ def _shares(log_odds: Array) -> Array:
 
 
 def _from_all_or_nothing(affinity: AllOrNothing, q: np.ndarray) -> np.ndarray:
-    """An edge lies inside one of the groups, or in none."""
+    """Return the log-odds that an edge lies inside each group, against its lying inside none."""
     inside = q * np.asarray(affinity.inside.stacked)
     return _log_odds(np.column_stack([inside, 1 - inside.sum(1)]))
 
@@ -111,7 +111,7 @@ def _to_table(free: list[Array], like: Table, q: Array) -> Table:
 
 
 def _multisets(shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
-    """The flat position of each sorted tuple of groups, and which of those each tuple is."""
+    """Return the flat positions of a table's sorted index tuples, and each entry's among those."""
     positions = np.ravel_multi_index(tuple(np.sort(np.indices(shape), 0)), shape)
     distinct, codes = np.unique(positions, return_inverse=True)
     return distinct, codes.reshape(shape)
@@ -127,7 +127,7 @@ def _from_pairwise(affinity: Pairwise, q: np.ndarray) -> np.ndarray:
 
 
 def _to_pairwise(free: Array, like: Pairwise, q: Array) -> Pairwise:
-    """Any symmetric K with K q = 0, shrunk by tanh until no edge has a negative affinity."""
+    """Build a symmetric K with K q = 0, and shrink it by tanh until no affinity is negative."""
     sizes, (rows, columns) = like.blocks.sizes, np.triu_indices(len(q) - 1)
     free = free / stored(_scales(sizes))[:, None]
     matrices = jnp.zeros((len(sizes), len(q), len(q)), free.dtype)
@@ -139,12 +139,12 @@ def _to_pairwise(free: Array, like: Pairwise, q: Array) -> Pairwise:
 
 
 def _scales(sizes: tuple[int, ...]) -> np.ndarray:
-    """A larger edge leaves K less room. Times these, a step of 1 is moderate at any size."""
+    """Return factors for K that make a step of 1 moderate, though larger edges leave less room."""
     return np.array(sizes) / 8
 
 
 def _depths(xp: Any, kernels: Any, sizes: tuple[int, ...]) -> Any:
-    """How far below 1 the least Ω_k is; or, where there are too many to try, a bound on that."""
+    """Return how far below 1 each Ω_k falls at its least; or a bound, if that is costly to find."""
     groups, k = kernels.shape[1], np.array(sizes)
     few = np.array([comb(size + groups - 1, size) <= _MOST_COMPOSITIONS for size in sizes])
     ways = [compositions(size if ok else 1, groups) for size, ok in zip(sizes, few, strict=True)]

@@ -93,7 +93,7 @@ class Blockmodel(eqx.Module):
 
     @property
     def balanced(self) -> Any:
-        """Whether no degree betrays a group: Ω_k(e_s, q, …, q) = 1 for every s and k."""
+        """Whether all groups have the same expected degrees: every Ω_k(e_s, q, …, q) is 1."""
         kernels, q = self._kernels()
         holds = (abs((kernels * q).sum(2)) <= 16 * rounding()).all()
         return holds if (known := concrete(holds)) is None else bool(known)
@@ -183,14 +183,14 @@ class Blockmodel(eqx.Module):
 
     @_full_precision()
     def _kernels(self) -> tuple[Any, Any]:
-        """K_k, where C_k = diag(q) K_k, and q."""
+        """Return the stacked kernels K_k, where C_k = diag(q) K_k, and the proportions q."""
         _, q = working(self.proportions)
         q = q / q.sum()
         _, pairs, q = working(self.affinity.pairs(self.sizes, q), q)
         return pairs - 1, q
 
     def _branching(self) -> Branching:
-        """With √q."""
+        """Return the branching process that sets the SNRs and the predicted eigenvalues."""
         theta = np.ones(1) if self.theta is None else self.theta
         _, kernels, q, degrees, theta = working(*self._kernels(), self.degrees.stacked, theta)
         spread = len(theta) * ((theta / theta.sum()) ** 2).sum()

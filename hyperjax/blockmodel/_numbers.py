@@ -12,23 +12,23 @@ from hyperjax.networks import BySize
 
 
 def working(*values: Any) -> tuple[Any, ...]:
-    """The array module for these values, and then each of them as its array of floats."""
+    """Return the array module, then each value in floats: NumPy's float64 unless any is traced."""
     xp = array_module(values)
     return xp, *(xp.asarray(each, float if xp is np else default_float()) for each in values)
 
 
 def stored(values: Any) -> Array:
-    """On the device, in the precision that the user chose."""
+    """Return the values on the device, in the precision that the user chose."""
     return placed(array_module(values).asarray(values, default_float()))
 
 
 def rounding() -> float:
-    """How far a condition on stored numbers of about 1 may be missed, and still count as met."""
+    """Return how far stored numbers of about 1 may miss a condition, and still meet it."""
     return 64 * float(np.finfo(default_float()).eps)
 
 
 def require(values: Any, holds: Any, message: str, sizes: Sequence[int] = ()) -> Any:
-    """The values, if all of `holds` is true. Otherwise it raises, or gives NaN if that is traced.
+    """Return the values if all of `holds` is true. Otherwise raise, or give NaN if it is traced.
 
     With `sizes`, the first axis of `holds` follows them, and the error names one that fails.
     """
@@ -41,7 +41,7 @@ def require(values: Any, holds: Any, message: str, sizes: Sequence[int] = ()) ->
 
 
 def real(given: Any, name: str) -> Any:
-    """As a working array."""
+    """Check that the input holds real numbers, and return it as `working` does."""
     values = array_module(given).asarray(given)
     if values.dtype.kind not in "biuf":
         raise TypeError(f"{name} must hold real numbers, but is {given!r:.80}")
@@ -54,7 +54,7 @@ def nonnegative(values: Any, name: str, sizes: Sequence[int] = ()) -> Any:
 
 
 def normalised(values: Any, name: str, sizes: Sequence[int] = ()) -> Any:
-    """Scaled to sum to 1 along the last axis."""
+    """Check that the values are nonnegative, and scale them to sum to 1 along the last axis."""
     totals = nonnegative(values, name, sizes).sum(-1, keepdims=True)
     return values / require(totals, totals > 0, f"{name} must not all be 0", sizes)
 
@@ -67,7 +67,7 @@ def vector(given: Any, name: str, of: str) -> Any:
 
 
 def by_size(given: Mapping[int, Any], name: str, rank: int, each: str) -> BySize:
-    """Its values must have this many axes, which `each` describes."""
+    """Check a mapping from sizes to arrays with `rank` axes, which errors describe as `each`."""
     values = BySize.of(given, name)
     if values.sizes[0] < 2:
         raise ValueError(f"{name} has size 1: a blockmodel's edges need at least 2 members")
@@ -85,7 +85,7 @@ def as_degrees(given: Mapping[int, Any]) -> BySize:
 
 
 def as_proportions(given: Any, num_groups: int | None = None) -> Float[Array, " groups"]:
-    """As a working array that sums to 1. None stands for equal groups."""
+    """Check the groups' proportions, and scale them to sum to 1. None stands for equal groups."""
     q = vector(np.ones(num_groups or 0) if given is None else given, "proportions", "group")
     if num_groups not in (None, len(q)):
         raise ValueError(f"there are {num_groups} groups, but {len(q)} proportions")

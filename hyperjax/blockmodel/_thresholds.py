@@ -72,7 +72,7 @@ def graph_snr(a: Any, b: Any) -> Float[Array, ""]:
 
 
 def _terms(degrees: Mapping[int, Any], num_groups: int) -> tuple[tuple[int, ...], Any, Any]:
-    """The sizes, u, and (k − 1) c_k."""
+    """Return the sizes, the shares u = ℓ^(1−k) that chance gives, and the rates (k − 1) c_k."""
     given = as_degrees(degrees)
     others, groups = np.array(given.sizes) - 1.0, whole_number(num_groups, "num_groups", 2)
     return given.sizes, groups**-others, others * working(given.stacked)[1]

@@ -29,7 +29,7 @@ def registry() -> list[Remote]:
 
 
 def fetch(name: str) -> Path:
-    """A folder that holds all the data set's files, each with the right checksum."""
+    """Return a folder with all the data set's files, and download those that are not at hand."""
     files = [file for file in registry() if file.path.startswith(f"{name}/")]
     local = _folder("HYPERJAX_DATA")
     at_hand = [file for file in files if local and _is_at_hand(file, local)]
@@ -62,10 +62,10 @@ def _folder(variable: str) -> Path | None:
 
 
 def _is_at_hand(file: Remote, folder: Path) -> bool:
-    """A file that differs is the user's own, so it is neither used nor passed over in silence."""
+    """Return whether the user's folder has the file, and raise if the copy there differs."""
     if not (folder / file.path).exists():
         return False
-    if not file.is_in(folder):
+    if not file.is_in(folder):  # the user may have edited it, so neither use it nor ignore it
         raise ValueError(
             f"{folder / file.path} is not the published file, as its checksum differs: replace it "
             f"with {file.url}, or remove it. To use it as it is, pass its folder to "

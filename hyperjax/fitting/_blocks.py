@@ -26,8 +26,8 @@ from hyperjax.fitting._estimates import Estimates, best_fit, prior
 from hyperjax.fitting._losses import label_loss
 from hyperjax.networks import Hypergraph
 
-_SPREAD = 3.0  # of the prior, around the start
-_SWEEPS = 1000  # a trial that is too strong for the data never settles, and is taken back
+_SPREAD = 3.0  # the standard deviation of the prior, which is centred on the start
+_SWEEPS = 1000  # beliefs never settle under too strong a model, and the fit then steps back
 
 
 @interruptible()
@@ -47,8 +47,8 @@ def fit_blocks(
     probabilities. The estimates are each size's λ_k, the trace of C_k over ℓ − 1, and C_k itself.
 
     Args:
-        h: An edge of weight w counts as w independent copies. If repeats are not that, pass
-            `h.merge_duplicates("one")`.
+        h: The hypergraph. An edge of weight w counts as w independent copies. If repeats are not
+            independent, pass `h.merge_duplicates("one")`.
         known: The groups, from 0, of some nodes, by name.
         num_groups: As for `cluster`.
         start: The family, θ, the proportions and the starting point. By default `cluster` chooses
@@ -91,7 +91,7 @@ _value = eqx.filter_jit(lambda free: free.value)
 
 
 def _require_groups(result: Marginals) -> None:
-    """Where the beliefs are uniform the gradient is 0, so a fit would seem to have converged."""
+    """Refuse uniform beliefs. The gradient is 0 there, so a fit would seem to have converged."""
     if not result.detected:
         raise ValueError(
             "belief propagation sees no groups with this model, and so the edges say nothing of "
@@ -100,7 +100,7 @@ def _require_groups(result: Marginals) -> None:
 
 
 def _start(h: Hypergraph, known: Any, num_groups: int | None, seed: Any) -> Marginals:
-    """The family and the groups that `cluster` would find, learned on the edges as they are."""
+    """Choose a family and groups as `cluster` does, and return EM's fit of them to `h` itself."""
     codes = known_groups(h, known, num_groups)
     used = np.unique(codes[codes >= 0])
     count = None if num_groups is None else checked_count(h, num_groups)
@@ -130,7 +130,7 @@ def _start(h: Hypergraph, known: Any, num_groups: int | None, seed: Any) -> Marg
 
 
 def _halves(h: Hypergraph, known: Any, seed: Any) -> tuple[dict[Any, int], Any]:
-    """Half of each group's labels, and a loss on the other half."""
+    """Split each group's labels at random. Return one half, and a loss on the other half."""
     if known is None or len(known) < 2:
         raise ValueError("by='prediction' needs known labels to predict")
     pairs = list(known.items())
@@ -139,6 +139,7 @@ def _halves(h: Hypergraph, known: Any, seed: Any) -> tuple[dict[Any, int], Any]:
 
 
 def _report(free: FreeModel) -> tuple[Blockmodel, Array]:
+    """Return the model, and a vector of each λ_k followed by the entries of each C_k."""
     model = free.value
     blocks = model.blocks().stacked
     couplings = jnp.trace(blocks, axis1=1, axis2=2) / (blocks.shape[1] - 1)

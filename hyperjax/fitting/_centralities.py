@@ -18,11 +18,11 @@ from hyperjax.fitting._misfit import Loss
 from hyperjax.fitting._parameters import FreeExponents, FreePQ, Positive
 from hyperjax.networks import Hypergraph, Multiplex
 
-_SPREAD = 3.0  # of the prior, on logarithms: a factor of 20
-# In standard deviations of the log-scores. A ranking without noise would otherwise sharpen until
-# the loss felt the solve's rounding.
+_SPREAD = 3.0  # the prior's standard deviation on logarithms, which is a factor of 20
+# The most that the sharpness times the log-scores' standard deviation can be. A ranking without
+# noise would otherwise sharpen until the solve's rounding showed in the loss.
 _SHARPEST = 200.0
-_OTHER_STARTS = (0.5, 1.0), (0.1, 10.0)  # f·psi and g·phi: the default, and "max"
+_OTHER_STARTS = (0.5, 1.0), (0.1, 10.0)  # f·psi and g·phi of the default, and of the preset "max"
 _DECISIVE = 5.0  # a gain in log-likelihood that noise reaches about once in a thousand times
 
 
@@ -63,7 +63,8 @@ def fit_exponents(
 
     starts = [FreeExponents(start, ranking_only=loss.likelihood)]
     if loss.likelihood and h.largest_component().num_edges < h.num_edges:
-        # Near ρ = 1 the lesser components sink as one, which gives a ranking's loss other minima.
+        # Near ρ = 1 the scores outside the dominant component all fall towards 0 together, which
+        # gives a ranking's loss several local minima.
         g = np.exp(starts[0].log_g.value)  # type: ignore[union-attr]
         others = [Exponents(f=f_psi, g=g, phi=g_phi / g) for f_psi, g_phi in _OTHER_STARTS]
         starts += [FreeExponents(each, ranking_only=True) for each in others[start is None :]]
@@ -151,6 +152,12 @@ def _fit(
     value: Callable[[Any], Any] = lambda free: free.value,
     spread: float = _SPREAD,
 ) -> Estimates:
+    """Fit the parameters of `solve`, and a sharpness too if the loss is a likelihood.
+
+    `value` turns free parameters into those that `solve` takes, and `reported` turns those into the
+    estimates, which have these `names`. Each solve starts from the result of the one before.
+    """
+
     def objective(point: tuple, last: tuple, network: Any, loss: Any) -> tuple[Array, tuple]:
         free, sharpness = point
         result = solve(network, value(free), init=last[0])
@@ -167,7 +174,7 @@ def _fit(
         return params, reported(params)
 
     first = solve(network, eqx.filter_jit(value)(starts[0]), init=None)
-    jax.eval_shape(loss, first)  # a loss that does not suit raises here, with a short traceback
+    jax.eval_shape(loss, first)  # an unsuitable loss raises here, with a short traceback
     sharpness, power = (Positive(1.0), 1.0) if loss.likelihood else (None, None)
     points = [(free, sharpness) for free in starts]
     data, state = (network, loss), (first, power)
@@ -188,7 +195,7 @@ def _fit(
 
 @eqx.filter_jit
 def _baselines(loss: Any, result: Centrality) -> tuple[Array, Array]:
-    """The loss of guessing, and that of the result turned upside down."""
+    """Return the loss of guessing at random, and the least loss of the reversed scores."""
     sharpnesses = -jnp.array([0, 0.1, 0.3, 1]) / loss._deviation(result)
     losses = jax.vmap(lambda each: loss(result, each))(sharpnesses)
     return losses[0], losses.min()

@@ -14,7 +14,7 @@ from hyperjax.solvers import Objective, Point
 
 _MOST_PARAMETERS = 2000
 _FIRST_STEP, _LONGEST_STEP = 0.01, 0.1  # relative to a parameter, if that exceeds 1
-_SHARE_OF_ERROR, _PASSES = 0.1, 5
+_SHARE_OF_ERROR, _PASSES = 0.1, 5  # a step aims at this share of the standard error along it
 
 
 @interruptible()
@@ -66,10 +66,10 @@ def standard_errors(
 
 
 def _root_of_covariance(objective: Objective, centre: Point) -> np.ndarray:
-    """R, with R Rᵀ the inverse of the Hessian.
+    """Return a matrix R for which R Rᵀ is the inverse of the Hessian, by finite differences.
 
-    Rounding spoils the small curvatures of a first pass, and long steps the large ones. So each
-    pass steps along the axes of the last, by a part of their own standard errors.
+    Rounding spoils the small curvatures of a first pass, and long steps spoil the large ones. So
+    each pass steps along the last pass's eigenvectors, by a share of their own standard errors.
     """
     scales = np.maximum(abs(centre.x), 1)[:, None]
     steps = _FIRST_STEP * scales * np.eye(len(scales))
@@ -91,7 +91,7 @@ def _root_of_covariance(objective: Objective, centre: Point) -> np.ndarray:
 
 
 def _curvatures(objective: Objective, centre: Point, steps: np.ndarray) -> Any:
-    """The eigenvalues and eigenvectors of Sᵀ H S, for the steps in the columns of S."""
+    """Return the eigenpairs of Sᵀ H S, where H is the Hessian and S has a step in each column."""
     changes = [
         objective(centre.x + step, centre.state).gradient
         - objective(centre.x - step, centre.state).gradient

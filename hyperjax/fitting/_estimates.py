@@ -24,7 +24,8 @@ class Estimates(Fit):
 
     Attributes:
         result: The `Centrality`, or the `Marginals`, at the fitted parameters.
-        sharpness: Of a ranking or comparisons, for `other_loss(result, sharpness)`; or None.
+        sharpness: The power of the scores that was fitted to a ranking or to comparisons, for
+            `other_loss(result, sharpness)`. With other data it is None.
     """
 
     result: Any
@@ -40,7 +41,7 @@ class Estimates(Fit):
 
     @cached_property
     def standard_errors(self) -> pd.Series:
-        """Of the `estimates`, from the Hessian. The loss must be a likelihood."""
+        """The errors of the `estimates`, from the Hessian. The loss must be a likelihood."""
         if self._errors is None:
             raise ValueError("standard errors need a loss that is a likelihood: score_loss is not")
         if not self.converged:
@@ -105,9 +106,10 @@ def best_fit(
 
 
 def prior(free: PyTree, spread: float) -> Array:
-    """Minus the logarithm of a normal density around 0, on each free coordinate.
+    """Return minus the log-density of a normal prior around 0, on the coordinates not `Fixed`.
 
-    Without it, data that a model explains perfectly, or says nothing about, has no finite optimum.
+    Without a prior the optimum may be infinite, as when a model explains the data perfectly, or
+    not unique, as when the data says nothing about a parameter.
     """
     leaves = jax.tree.leaves(free, is_leaf=is_fixed)
     return sum(jnp.sum(jnp.square(leaf / spread)) for leaf in leaves if not is_fixed(leaf)) / 2  # type: ignore[return-value]

@@ -23,7 +23,7 @@ def score_loss(
     Both are scaled to sum to 1 over the names that are given, so counts will do.
 
     Args:
-        network: It gives the names.
+        network: The network whose names the data uses.
         scores: Nonnegative numbers: a mapping or a Series by name, an array with all, or a result.
         of: What is scored.
 
@@ -58,8 +58,8 @@ def ranking_loss(
     `sharpness`. Call it as `loss(result, sharpness=1.0)`.
 
     Args:
-        network: It gives the names.
-        names: Some or all of them, the best first. A list or a set among them is a tie.
+        network: The network whose names the data uses.
+        names: Some or all of the names, the best first. A list or a set among them is a tie.
         of: What is ranked.
         top: If true, all that are not listed come after those that are.
 
@@ -121,7 +121,7 @@ def label_loss(
     Leave them out of belief propagation's `known`, or it will only repeat them.
 
     Args:
-        network: It gives the names.
+        network: The network whose names the data uses.
         labels: A mapping or a Series, by node name.
         groups: The label of each column of the probabilities. By default they are 0, 1, ...
 
@@ -145,7 +145,7 @@ def label_loss(
 
 
 def _holds_scores(given: Any) -> bool:
-    """Whether a pandas object has numbers by name, and not names in a column."""
+    """Return whether this is a pandas object of scores by name, and not a column of names."""
     if not hasattr(given, "iloc"):
         return False
     by_name = given.index.dtype.kind not in "iu" or given.index.name in ("node", "edge", "layer")

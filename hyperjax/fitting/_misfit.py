@@ -1,4 +1,4 @@
-"""The formulas of the losses, on positions."""
+"""The formulas of the losses, on data whose names have been turned into positions."""
 
 from abc import abstractmethod
 from typing import Any, ClassVar
@@ -13,7 +13,8 @@ from hyperjax.centrality import Of
 from hyperjax.fitting._named import names_of
 from hyperjax.networks import Names
 
-# Of the mean score. A solve's tolerance says nothing of scores below this, and 0 has no logarithm.
+# This share of the mean score is added to every score. A solve's tolerance says nothing of scores
+# below it, and 0 has no logarithm.
 _FLOOR = 1e-6
 
 
@@ -25,13 +26,14 @@ class Loss(eqx.Module):
     positions: Int[Array, "..."]
 
     likelihood: ClassVar[bool] = True
-    """Whether it is minus a log-likelihood, so that its Hessian gives standard errors."""
+    """True if the loss is minus a log-likelihood, so that its Hessian gives standard errors."""
 
     @abstractmethod
     def __call__(self, result: Any) -> Float[Array, ""]:
-        """The loss."""
+        """Return the loss of this result."""
 
     def _values(self, result: Any, field: str, rank: int) -> Array:
+        """Return a result's `field`, or an array as it is, after checking its names and shape."""
         if hasattr(result, "node_names"):
             if getattr(result, field, None) is None:
                 raise TypeError(f"this loss needs a result with {field}, but got {result!r:.80}")
@@ -50,7 +52,7 @@ class Loss(eqx.Module):
         return scores / jnp.mean(scores) + _FLOOR
 
     def _deviation(self, result: Any) -> Array:
-        """The standard deviation of the log-scores that the data speaks of, kept above 0.1."""
+        """Return the standard deviation of the log-scores at `positions`, kept above 0.1."""
         return jnp.sqrt(jnp.var(jnp.log(self._scores(result)[self.positions])) + 0.01)
 
 
@@ -62,14 +64,14 @@ class Scores(Loss):
     def __call__(self, result: Any) -> Array:
         scores = self._values(result, self.of, 1)[self.positions]
         scores, targets = scores / jnp.mean(scores) + _FLOOR, self.targets + _FLOOR
-        # Σ (scores − targets) is 0. With it each term is of second order, so none cancel.
+        # Adding Σ (scores − targets), which is 0, makes each term nonnegative, so none cancel.
         logs = jnp.log(scores / targets)
         return jnp.mean(targets * (jnp.expm1(logs) - logs))
 
 
 class Ranking(Loss):
-    first_tied: Int[Array, " given"]
-    unlisted: Int[Array, " others"]
+    first_tied: Int[Array, " given"]  # for each listed name, the place where its tie begins
+    unlisted: Int[Array, " others"]  # the positions that rank below all the listed names
 
     def __call__(self, result: Any, sharpness: ArrayLike = 1.0) -> Array:
         utilities = sharpness * jnp.log(self._scores(result))

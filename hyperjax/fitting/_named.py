@@ -9,7 +9,7 @@ from hyperjax.networks import Names, Network
 
 
 def names_of(owner: Any, of: Of) -> Names:
-    """Of a network, or of a result."""
+    """Return the names of the nodes, edges or layers of a network or of a result."""
     if not hasattr(owner, "node_names"):
         raise TypeError(f"expected a Hypergraph or a Multiplex, but got {type(owner).__name__}")
     if isinstance(owner, Network):
@@ -21,7 +21,7 @@ def names_of(owner: Any, of: Of) -> Names:
 
 
 def split_items(names: Names, of: Of, mapping: Any, what: str) -> tuple[np.ndarray, list[Any]]:
-    """The positions of a mapping's names, and its values."""
+    """Return the positions of a mapping's keys, and a list of its values."""
     pairs = list(mapping.items())
     positions = distinct_positions(names, of, [name for name, _ in pairs], what)
     return positions, [value for _, value in pairs]

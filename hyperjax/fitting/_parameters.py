@@ -11,11 +11,11 @@ from hyperjax.blockmodel import real, require, stored, whole_number
 from hyperjax.centrality import Exponents, make_maps
 from hyperjax.solvers import Fixed, is_fixed, released
 
-# A bound is written as cosh(slack) ≥ 1. Unlike a sigmoid that reaches the bound, so a fit can end
-# there. At the bound the slack has no gradient, so a start is moved this far inside.
+# A quantity that must be at least 1 is written as cosh(slack). Unlike a sigmoid, cosh reaches its
+# bound, so a fit can end there. The slack has no gradient at 0, so it starts at least this far off.
 _LEAST_SLACK = 0.2
-_AT_BOUND = 0.03
-_LEAST_PRODUCT = 2.0002  # of q and p − 1: above 2 by more than rounding
+_AT_BOUND = 0.03  # a slack below this counts as being on the bound
+_LEAST_PRODUCT = 2.0002  # the least q (p − 1), which exceeds 2 by more than rounding
 
 
 class FreeExponents(eqx.Module):
@@ -66,7 +66,7 @@ class FreePQ(eqx.Module):
     """
 
     slack: Float[Array, ""] | Fixed
-    log_excess: Float[Array, ""]  # of p over 1
+    log_excess: Float[Array, ""]  # log(p − 1)
 
     def __init__(self, p: ArrayLike = 2.0, q: ArrayLike = 3.0) -> None:
         xp = array_module(p, q)
@@ -110,8 +110,8 @@ class Monotone(eqx.Module):
     It is a power whose exponent changes smoothly with log t, and stays between 0 and `steepest`.
 
     Args:
-        exponent: It starts as this power.
-        pieces: How many exponents it has.
+        exponent: The power that the map starts as.
+        pieces: How many exponents the map has.
         span: The arguments over which they are spread. Scores sum to 1.
         steepest: The bound on each exponent.
 
@@ -143,7 +143,7 @@ class Monotone(eqx.Module):
 
     @property
     def exponents(self) -> Float[Array, " pieces"]:
-        """From the smallest arguments to the largest."""
+        """The pieces' exponents, from the smallest arguments to the largest."""
         return self.steepest * jax.nn.sigmoid(self.logits)
 
     def __call__(self, t: ArrayLike) -> Array:
@@ -161,7 +161,7 @@ class Monotone(eqx.Module):
 
 
 def held_at_bounds(tree: PyTree) -> PyTree:
-    """With each slack that a fit has used up made `Fixed`. There the loss is not quadratic."""
+    """Return the tree with each slack on its bound `Fixed`, as the loss is not quadratic there."""
 
     def bounded(node: PyTree) -> bool:
         return isinstance(node, FreeExponents | FreePQ)

@@ -77,6 +77,7 @@ def sensitivity[N: (Hypergraph, Multiplex)](
 
 
 def _described(network: Hypergraph | Multiplex) -> dict[str, Any]:
+    """Return columns that identify the edges: their members, or a link's ends and layer."""
     nodes = np.asarray(network.node_names)
     if isinstance(network, Multiplex):
         targets, sources, layers = network._columns

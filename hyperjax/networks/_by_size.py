@@ -21,7 +21,7 @@ class BySize(Mapping[int, Array]):
 
     Attributes:
         stacked: The values along a first axis, in the order of `sizes`.
-        sizes: In increasing order.
+        sizes: The sizes, in increasing order.
 
     >>> import hyperjax as hj
     >>> degrees = hj.networks.BySize.of({3: 1.5, 2: 4}, "degrees")
@@ -34,7 +34,7 @@ class BySize(Mapping[int, Array]):
 
     @classmethod
     def of(cls, given: Mapping[int, Any], name: str) -> BySize:
-        """From any mapping, which errors call `name`. Concrete values must be finite."""
+        """Build from any mapping, which errors call `name`. Concrete values must be finite."""
         if not isinstance(given, Mapping):
             raise TypeError(f"{name} must map each size to its value, as in {{2: ..., 3: ...}}")
         if not given or not all(isinstance(k, Integral) and k >= 1 for k in given):
@@ -47,7 +47,7 @@ class BySize(Mapping[int, Array]):
         return cls(stacked, sizes)
 
     def select(self, sizes: Iterable[int], name: str) -> Any:
-        """The stacked values of these sizes, which must all be there."""
+        """Return the stacked values of these sizes, and raise if one of them has no value."""
         positions = {size: k for k, size in enumerate(self.sizes)}
         wanted = [int(size) for size in sizes]
         if missing := sorted({*wanted} - {*positions}):
@@ -68,7 +68,7 @@ class BySize(Mapping[int, Array]):
     def __len__(self) -> int:
         return len(self.sizes)
 
-    # A Mapping's own would compare arrays, and leave it unhashable.
+    # Mapping's `__eq__` would compare arrays, and would leave the class unhashable.
     __eq__, __hash__ = object.__eq__, object.__hash__
 
     def __repr__(self) -> str:

@@ -10,7 +10,7 @@ lazy import pandas as pd
 from hyperjax._kernels import check_count
 from hyperjax._utilities import refuse_tracers
 
-_NUMPY = np.number, np.str_, np.bool_  # scalars that stand for Python's own
+_NUMPY = np.number, np.str_, np.bool_  # names of these types become Python's own scalars
 
 
 class Names(Sequence[Any]):
@@ -29,7 +29,7 @@ class Names(Sequence[Any]):
         return len(self._values)
 
     def __getitem__(self, position: Any) -> Any:
-        """One name; or, for a slice, a mask or an array of positions, their `Names`."""
+        """Return one name; or, for a slice, a mask or an array of positions, their `Names`."""
         if not isinstance(position, slice):
             position = np.asarray(position)
             if position.ndim == 0:
@@ -71,7 +71,7 @@ class Names(Sequence[Any]):
 
     @cached_property
     def _types(self) -> list[Any] | None:
-        """None for integers and strings, whose values tell their types."""
+        """Each name's type; or None for integers and strings, whose values tell their types."""
         if self._values.dtype != object or set(map(type, self)) <= {int, str}:
             return None
         return list(map(_type_of, self))
@@ -81,11 +81,11 @@ class Names(Sequence[Any]):
         return dict(zip(self, range(len(self)), strict=True))
 
     def to_index(self, kind: str) -> pd.Index:
-        """As a pandas Index, named `kind`."""
+        """Return the names as a pandas Index, whose own name is `kind`."""
         return pd.Index(np.asarray(self), name=kind, tupleize_cols=False)
 
     def position(self, name: Any, kind: str) -> int:
-        """That of one name. `kind`, such as "node", is what an error calls it."""
+        """Return the position of one name. `kind`, such as "node", is what an error calls it."""
         if not isinstance(name, Hashable) and getattr(name, "shape", None) == ():
             name = name.item()
         if not isinstance(name, Hashable):
@@ -113,7 +113,7 @@ def _type_of(name: Any) -> Any:
 
 
 def encode(column: Iterable[Any], kind: str) -> tuple[Names, np.ndarray]:
-    """A column's distinct names, and the position among them of each entry.
+    """Return a column's distinct names, and the position among them of each of its entries.
 
     Integers come in increasing order, and other names in order of first appearance.
     """
@@ -139,7 +139,7 @@ def _encode(values: np.ndarray | list[Any], kind: str) -> tuple[Names, np.ndarra
 def encode_in_order(
     column: Iterable[Any], order: Iterable[Any] | None, kind: str
 ) -> tuple[Names, np.ndarray]:
-    """Like `encode`; but an `order` lists the names, and may have some that the column lacks."""
+    """Encode a column, by the names in `order` if it is given. The column need not use them all."""
     found, codes = encode(column, kind)
     if order is None:
         return found, codes
@@ -151,7 +151,7 @@ def encode_in_order(
 
 
 def distinct_names(order: Iterable[Any], kind: str) -> Names:
-    """These names in this order. None may be repeated."""
+    """Return these names in the order given, and raise if one is repeated."""
     distinct, codes = encode(order, kind)
     if len(distinct) < len(codes):
         repeated = distinct[np.bincount(codes).argmax()]
@@ -160,7 +160,7 @@ def distinct_names(order: Iterable[Any], kind: str) -> Names:
 
 
 def _locate(wanted: Names, names: Names) -> np.ndarray:
-    """The position in `names` of each wanted name, or −1."""
+    """Return the position in `names` of each wanted name, or −1 where it is absent."""
     distinct, codes = _encode(_as_column(np.concatenate([names, wanted]), ""), "")
     positions = np.full(len(distinct), -1, np.int32)
     positions[codes[: len(names)]] = np.arange(len(names))
@@ -168,7 +168,7 @@ def _locate(wanted: Names, names: Names) -> np.ndarray:
 
 
 def _as_column(column: Any, kind: str) -> np.ndarray | list[Any]:
-    """An integer array where that is what the user has, and otherwise a list."""
+    """Return the column as an array if it is a range or an integer array, and else as a list."""
     if isinstance(column, str | bytes):
         raise TypeError(f"expected a sequence of {kind} names, but got the string {column!r}")
     if isinstance(column, range):
@@ -186,6 +186,7 @@ def _as_column(column: Any, kind: str) -> np.ndarray | list[Any]:
 
 
 def _as_array(distinct: list[Any], kind: str) -> np.ndarray:
+    """Return distinct names as int64 if they all fit, and else as objects. Refuse missing ones."""
     types = set(map(type, distinct))
     if any(issubclass(each, _NUMPY) for each in types):
         distinct = [name.item() if isinstance(name, _NUMPY) else name for name in distinct]
@@ -201,7 +202,7 @@ def _as_array(distinct: list[Any], kind: str) -> np.ndarray:
 
 
 def encode_integers(values: np.ndarray) -> tuple[Names, np.ndarray]:
-    """`encode`, for an array of integers."""
+    """Return an integer array's sorted distinct values, and each entry's position among them."""
     low, high = (int(values.min()), int(values.max())) if len(values) else (0, 0)
     if high - low > 4 * len(values):
         distinct, codes = np.unique(values, return_inverse=True)

@@ -11,17 +11,17 @@ from hyperjax.networks._names import Names
 
 
 class Counts(NamedTuple):
-    """A member's own. They are leaves, so one compiled program serves every member."""
+    """A stacked network's lengths before padding. They are leaves, so all share one program."""
 
     nodes: Int[Array, ""]
     edges: Int[Array, ""]
     layers: Int[Array, ""]
-    places: Int[Array, ""]  # in its own tables, by which a solve judges what is cheap
+    places: Int[Array, ""]  # its unpadded tables' entries, from which a solve estimates costs
 
 
 @dataclass(frozen=True, repr=False)
 class Position:
-    """It stands where the members of a stack have different names, or padding."""
+    """A placeholder name, for a position where a stack's networks differ in name or are padded."""
 
     index: int
 
@@ -30,7 +30,7 @@ class Position:
 
 
 class PaddedNames(Names):
-    """The names that every member begins with, and then positions, which cannot be looked up."""
+    """A stack's shared leading names, and then placeholders, which cannot be looked up."""
 
     def __init__(self, shared: Names, length: int) -> None:
         self._shared, self._length = shared, length
@@ -69,7 +69,7 @@ class PaddedNames(Names):
 
 
 def common_names(each: list[Names]) -> Names:
-    """For arrays that are as long as the longest of these."""
+    """Return the names for a stack of networks with these names, as many as the longest has."""
     first, longest = each[0], max(map(len, each))
     shared = min(map(len, each))
     for names in each[1:]:

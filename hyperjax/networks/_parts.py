@@ -17,7 +17,11 @@ from hyperjax.networks._names import Names, encode
 
 
 def from_parts(part: Hypergraph, devices: Devices) -> Hypergraph:
-    """Each check is on what all the processes know, so all raise, and none is left waiting."""
+    """Return the sharded hypergraph that has the edges of every process's `part`.
+
+    Every check uses facts that all the processes share, so all raise together and none is left
+    waiting.
+    """
     _check_nodes(part, devices)
     names = _edge_names(part, devices)
     weights = np.concatenate([*in_turn(devices, np.asarray(part.edge_weights, default_float()))])
@@ -28,7 +32,7 @@ def from_parts(part: Hypergraph, devices: Devices) -> Hypergraph:
     edges = replace(edges, hollow=not all(each.all() for each in sizes))  # type: ignore[type-var]
     degrees = summed(devices, np.bincount(part._matrix.indices, minlength=part.num_nodes))
     counts = pad(degrees, nodes.capacity, np.int32)
-    sides = Incidences(nodes, edges, counts, counts)  # the first stands in for the components
+    sides = Incidences(nodes, edges, counts, counts)  # `counts` stands in for the components
     ones = pad(np.ones(len(names)), edges.capacity, np.float32, edges.sharding)
     labels = components_on_device(sides, np.ones(nodes.capacity, np.float32), ones, np.True_)
     sides = sides._replace(components=to_device(on_host(labels)))
@@ -38,7 +42,10 @@ def from_parts(part: Hypergraph, devices: Devices) -> Hypergraph:
 def _blocks(
     matrix: sp.csc_array, by_part: list[np.ndarray], devices: Devices
 ) -> dict[int, sp.csc_array]:
-    """The columns of this process's devices. Those that other processes have read are sent over."""
+    """Return the incidence matrix's columns for each of this process's devices.
+
+    `by_part` has the edges' sizes in each process. Columns that another process read are sent over.
+    """
     firsts = np.cumsum([0, *map(len, by_part)])
     block = devices.block(int(firsts[-1]))
     padding = block * devices.count - firsts[-1]
@@ -71,7 +78,7 @@ def _check_nodes(part: Hypergraph, devices: Devices) -> None:
 
 
 def _edge_names(part: Hypergraph, devices: Devices) -> Names:
-    """Edges that every part numbers from 0 are numbered on. Other names are kept."""
+    """Return the names of all the parts' edges. If each part counts from 0, number them afresh."""
     own = np.asarray(part.edge_names)
     numbered = own.dtype != object and np.array_equal(own, np.arange(len(own)))
     plain = own.dtype != object or {*map(type, own)} <= {int, str}
@@ -100,7 +107,7 @@ def _edge_names(part: Hypergraph, devices: Devices) -> Names:
 
 
 def own_matrix(h: Hypergraph) -> sp.csc_array:
-    """The incidence matrix, with empty columns for the edges on other processes' devices."""
+    """Return the incidence matrix, with empty columns for the edges on other processes' devices."""
     devices = h.incidences.devices
     if devices is None or not devices.span_processes:
         return h._matrix

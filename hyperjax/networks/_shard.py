@@ -28,7 +28,7 @@ def shard[N: (Hypergraph, Multiplex)](network: N, mesh: Mesh, *, parts: bool = F
 
     Args:
         network: A hypergraph or a multiplex.
-        mesh: Of any shape and axis types. With several processes, each makes the same calls.
+        mesh: A mesh of any shape and axis types. With several processes, each makes the same calls.
         parts: If true, `network` is a hypergraph with all the nodes, but only this process's own
             edges. The result has the edges of process 0, then those of process 1, and so on.
 
@@ -61,13 +61,13 @@ def shard[N: (Hypergraph, Multiplex)](network: N, mesh: Mesh, *, parts: bool = F
     edges = replace(edges, hollow=not network._has_members.all())  # type: ignore[type-var]
     by_node = (pad(on_host(each)[: network.num_nodes], nodes.capacity) for each in old[2:])
     sharded = replace(_movable(network), incidences=Incidences(nodes, edges, *by_node))
-    if devices.span_processes:  # it could not be had back from this process's devices
+    if devices.span_processes:  # this process's devices hold too little to rebuild the matrix
         sharded._of_structure("matrix", lambda: matrix)
     return sharded
 
 
 def _contents(network: Hypergraph | Multiplex) -> list[np.ndarray]:
-    """Each process fills its own devices from these. Names play no part in a solve."""
+    """Return the arrays on which all processes must agree. Names play no part in a solve."""
     rest: list[Any]
     if isinstance(network, Multiplex):
         rest = [*network._columns, network.layer_weights, [network.num_nodes, network.directed]]
@@ -77,7 +77,7 @@ def _contents(network: Hypergraph | Multiplex) -> list[np.ndarray]:
 
 
 def _movable[N: (Hypergraph, Multiplex)](network: N) -> N:
-    """With weights that are tied to no device, and so can join the mesh's in a program."""
+    """Return the network with weights that are tied to no device, and so work with any mesh."""
     names = "edge_weights", "layer_weights" if isinstance(network, Multiplex) else "node_weights"
     return network._reweighted(
         **{name: to_device(on_host(getattr(network, name))) for name in names}

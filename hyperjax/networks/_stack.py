@@ -122,7 +122,7 @@ def _checked(networks: Any) -> list[Any]:
 
 
 def _incidences(h: Hypergraph, num_nodes: int, num_edges: int) -> Incidences:
-    """The padding is isolated nodes and empty edges."""
+    """Return the hypergraph's structure, padded with isolated nodes and empty edges."""
     own = h._matrix
     starts = np.pad(own.indptr, (0, num_edges - h.num_edges), "edge")
     matrix = sp.csc_array((own.data, own.indices, starts), shape=(num_nodes, num_edges))
@@ -130,6 +130,6 @@ def _incidences(h: Hypergraph, num_nodes: int, num_edges: int) -> Incidences:
 
 
 def _links(m: Multiplex, num_nodes: int, num_links: int, num_layers: int) -> Structure:
-    """The padding repeats the real links, at weight 0, and so joins nothing new."""
+    """Pad the structure with copies of real links, at weight 0, which join nothing new."""
     columns = [np.resize(column, num_links) for column in m._columns]
     return Structure.of(columns, num_nodes, num_layers, m.directed)

@@ -1,4 +1,4 @@
-"""Checking the weights that users give, and padding them for the kernels."""
+"""Checking the weights that users give, and putting them in the order of the names."""
 
 from collections.abc import Iterable, Iterator, Mapping, ValuesView
 from typing import Any
@@ -17,10 +17,10 @@ type GivenWeights = ArrayLike | Iterable[float] | Mapping[Any, float] | None
 def as_weights(
     weights: Any, names: Names, kind: str, current: Array | None = None, real: Any = None
 ) -> Array:
-    """One weight for each name.
+    """Check the weights, and return an array on the device with one for each name.
 
     `weights` is an array or a mapping from names. Whatever it leaves out keeps its `current`
-    weight, or else has weight 1. In a stack, only the `real` entries are read.
+    weight, or else has weight 1. In a stack, the mask `real` is false at the padding, which gets 0.
     """
     if hasattr(weights, "iloc") and weights.ndim == 1:
         weights = _from_series(weights, names, kind)
@@ -46,6 +46,7 @@ def as_weights(
 
 
 def _for_stack(weights: Any, names: Names, kind: str, shape: tuple[int, ...], real: Any) -> Array:
+    """Check a whole stack's weights, which have a padded row for each network, and return them."""
     values = None if isinstance(weights, Mapping) else _as_floats(weights, kind)
     if values is None or values.shape != shape:
         raise ValueError(
@@ -88,7 +89,10 @@ def check_weights(weights: Any, names: Names, kind: str) -> None:
 
 
 def _from_series(series: Any, names: Names, kind: str) -> Any:
-    """A pandas index of integers may hold names, or only the row numbers of some table."""
+    """Return a Series of weights as an array if it is in order, and otherwise as a dict by name.
+
+    Any other index of integers is refused: it may hold names, or the row numbers of some table.
+    """
     index = series.index.tolist()
     if index == names or index == list(range(len(index))):
         return series.to_numpy()

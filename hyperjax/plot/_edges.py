@@ -10,7 +10,7 @@ lazy from scipy.spatial import ConvexHull
 from hyperjax.plot._layout import thinned
 from hyperjax.plot._style import DENSE
 
-_FEW = 100  # edges, up to which they may be outlines, or stars with a marked centre
+_FEW = 100  # up to this many edges may be outlines, or stars with a marked centre
 _INCIDENCES = 12_000  # more lines than this merge into a wash
 
 
@@ -22,7 +22,7 @@ def draw_edges(
     style: str,
     rng: np.random.Generator,
 ) -> int:
-    """Returns how many were drawn."""
+    """Draw the edges, or the heaviest of them if there are too many, and return how many."""
     matrix = matrix[:, thinned(matrix, weights, _INCIDENCES, rng)]
     count = matrix.shape[1]
     if count and (style == "hulls" or (style == "auto" and count <= _FEW)):

@@ -38,7 +38,7 @@ def hypergraph(
     If nodes or edges are left out, a line below the picture says how many.
 
     Args:
-        h: Its edges of weight 0 are absent.
+        h: The hypergraph. Its edges of weight 0 are absent.
         result: Taken as `scores` if it is a centrality or holds floats, and otherwise as `groups`.
         scores: A centrality, an array in the order of the nodes, or a mapping or a Series by name.
             A dot's area follows its score. If some are negative, colour shows the sign.
@@ -48,8 +48,8 @@ def hypergraph(
         edges: "hulls" outlines each edge, and "stars" joins its members to its centre. "auto"
             takes hulls if there are few, and none would enclose a node that is not a member.
         pos: A point for each node, as rows or by name. The default layout uses only the edges.
-        max_nodes: Of more nodes than this, it draws those of the highest score, or else degree.
-        seed: For the layout.
+        max_nodes: The most nodes to draw. Those of the highest score, or else degree, are kept.
+        seed: The seed of the layout.
         ax: Where to draw.
 
     >>> import hyperjax as hj
@@ -98,7 +98,7 @@ def hypergraph(
 def _scores_and_groups(
     h: Hypergraph, result: Any, scores: Any, groups: Any
 ) -> tuple[np.ndarray | None, pd.Series | None]:
-    """The scores' magnitudes, and the groups."""
+    """Return the scores' magnitudes and the groups, which are the signs if a score is negative."""
 
     def read(values: Any, what: str) -> Any:
         return None if values is None else by_node(values, h.node_names, h.num_nodes, what)
@@ -125,6 +125,7 @@ def _scores_and_groups(
 
 
 def _named(h: Hypergraph, labels: Any, leaders: np.ndarray, scored: bool) -> np.ndarray:
+    """Return the positions of the nodes whose names are to be drawn."""
     if labels is None:
         labels = h.num_nodes if h.num_nodes <= 40 else 8 * scored
     if isinstance(labels, Integral):
@@ -150,7 +151,7 @@ def _points(h: Hypergraph, pos: Any) -> np.ndarray:
 
 
 def _areas(scores: np.ndarray | None, count: int) -> tuple[np.ndarray, dict[str, float]]:
-    """In square points; and a few round scores with their areas, for the legend."""
+    """Return the dots' areas in square points, and a few round scores' areas for the legend."""
     usual = float(np.clip(8000 / count, 4, 90))
     if scores is None or not scores.any():
         return np.full(count, usual), {}

@@ -1,4 +1,4 @@
-"""Names beside points. This module imports matplotlib, so import it only to draw."""
+"""Names beside points. Loading this module loads matplotlib, so import it lazily."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -12,13 +12,14 @@ from matplotlib.transforms import Bbox
 from hyperjax.plot._style import INK, LITERAL, text
 
 _SIDES = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)])
-_GAPS = 2, 12, 24, 40, 60  # in points
+_GAPS = 2, 12, 24, 40, 60  # the distances from a dot, in points, at which its name is tried
 
 
 class Labels(Artist):
-    """Moves each name to the nearest free place, earlier names first, and hides one that has none.
+    """An artist that moves each name to the nearest free place, and hides a name that has none.
 
-    It does so whenever the figure is drawn, since only then is the size of the axes known.
+    Earlier names choose first. The names are placed whenever the figure is drawn, since only then
+    is the size of the axes known.
     """
 
     def __init__(self, ax: Axes, names: Iterable[Any], points: np.ndarray, areas: Any) -> None:

@@ -11,14 +11,14 @@ lazy from scipy.spatial.distance import cdist
 
 _STEPS = 200
 _PUSHERS = 200  # each step samples this many nodes to push the others
-_INCIDENCES = 100_000  # more of them barely move a picture of a few thousand dots
-_GRAVITY = 0.06  # it keeps the components together
+_INCIDENCES = 100_000  # more incidences than this barely change a picture of a few thousand dots
+_GRAVITY = 0.06  # the pull towards the origin, which keeps the components together
 
 
 def thinned(
     matrix: sp.csc_array, weights: np.ndarray, budget: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """Edges with about this many incidences: each node's heaviest, then its second, and so on."""
+    """Pick edges with about `budget` incidences: each node's heaviest, then its next, and so on."""
     if matrix.nnz <= budget:
         return np.arange(len(weights))
     order = np.lexsort((rng.random(len(weights)), -weights))
@@ -32,7 +32,7 @@ def thinned(
 
 
 def layout(matrix: sp.csc_array, weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """A point for each node, from the incidence matrix and the edges' positive weights."""
+    """Return a point for each node, from the incidence matrix and the edges' positive weights."""
     joining = np.diff(matrix.indptr) > 1
     matrix, weights = matrix[:, joining], weights[joining]
     kept = thinned(matrix, weights, _INCIDENCES, rng)
@@ -51,6 +51,7 @@ def layout(matrix: sp.csc_array, weights: np.ndarray, rng: np.random.Generator) 
 
 
 def _settled(matrix: sp.csc_array, weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Return the force-directed layout of nodes that each share an edge with another node."""
     count, sizes = matrix.shape[0], np.diff(matrix.indptr)
     centres = sp.diags_array(1 / sizes) @ matrix.T
     pulls = matrix @ sp.diags_array(weights)
@@ -58,7 +59,8 @@ def _settled(matrix: sp.csc_array, weights: np.ndarray, rng: np.random.Generator
     pulls = sp.diags_array(1 / degrees) @ pulls
     masses = np.sqrt(degrees)
 
-    # The start is near the leading eigenvectors, with localised ones damped.
+    # Subspace iteration starts the points near the leading eigenvectors. The damping of nodes of
+    # low degree holds back the localised eigenvectors.
     points = rng.normal(size=(count, 2))
     damping = (degrees / (degrees + degrees.mean()))[:, None]
     for _ in range(30):
@@ -79,12 +81,12 @@ def _settled(matrix: sp.csc_array, weights: np.ndarray, rng: np.random.Generator
     radii = np.hypot(*points.T)
     rim = 1.2 * np.quantile(radii, 0.9)
     points *= np.maximum(radii / rim, 1)[:, None] ** -0.75
-    points = points @ np.linalg.svd(points, full_matrices=False)[2].T  # the long way across
+    points = points @ np.linalg.svd(points, full_matrices=False)[2].T  # the longest axis is x
     return _spaced(points / abs(points).max(), 0.75 / count**0.5)
 
 
 def _spaced(points: np.ndarray, gap: float) -> np.ndarray:
-    """With the dots that would cover each other moved about this far apart."""
+    """Return the points, with those that would cover each other moved about `gap` apart."""
     for _ in range(15):
         distances, nearest = KDTree(points).query(points, k=[2, 3], distance_upper_bound=gap)
         away = points[:, None] - points[np.minimum(nearest, len(points) - 1)]
@@ -94,7 +96,7 @@ def _spaced(points: np.ndarray, gap: float) -> np.ndarray:
 
 
 def _push(points: np.ndarray, sources: np.ndarray, masses: np.ndarray) -> np.ndarray:
-    """Σ_j m_j (x − y_j) / |x − y_j|², softened at short range."""
+    """Return the repulsion Σ_j m_j (x − y_j) / |x − y_j|² on each x, softened at short range."""
     strengths = cdist(points, sources, "sqeuclidean")
     strengths += 1 / (len(points) + 100)
     np.divide(masses, strengths, out=strengths)

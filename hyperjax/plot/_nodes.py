@@ -25,7 +25,7 @@ def on_host(values: Any) -> np.ndarray:
 
 
 def by_node(values: Any, names: Names | None, count: int, what: str) -> pd.Series:
-    """One value for each of `count` nodes, in order. Those that `values` leaves out are missing."""
+    """Return one value for each of `count` nodes, in order, with None where `values` has none."""
     if isinstance(values, Centrality):
         values = values._series("nodes")
     elif isinstance(values, Clustering | Marginals):
@@ -63,7 +63,7 @@ def dots(
     groups: pd.Series | None,
     keys: Mapping[str, float] | None = None,
 ) -> None:
-    """Draw nodes, the largest on top, and a legend of their groups and of these areas."""
+    """Draw the nodes, largest on top, with a legend of the groups and of the areas in `keys`."""
     alike: Any = np.zeros(len(points), int), [], [COLOURS[0]]
     codes, names, colours = alike if groups is None else _coded(groups)
     # The shape changes too, since no nine colours are distinct for every eye.
@@ -102,11 +102,11 @@ def dots(
 
 
 def _coded(groups: pd.Series) -> tuple[np.ndarray, list[Any], list[str]]:
-    """Each node's entry in the legend, and the entries' names and colours."""
+    """Return each node's entry in the legend, and the entries' names and colours."""
     known = groups.notna().to_numpy()
     names, found = encode(groups[known].tolist(), "group")
     shown = np.argsort(-np.bincount(found), kind="stable")[:_MOST_GROUPS].tolist()
-    # Sorted, so that a group has the same colour in every picture.
+    # The groups are sorted, so that a group has the same colour in every picture.
     shown.sort(key=lambda k: (0, names[k]) if isinstance(names[k], int) else (1, str(names[k])))
     entries = np.full(len(names), len(shown))
     entries[shown] = np.arange(len(shown))

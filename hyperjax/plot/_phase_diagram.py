@@ -32,9 +32,9 @@ def phase_diagram(
         degrees: The mean degree for each of two sizes. The smaller size goes across.
         found: Values from 0 to 1, with a row for each share of the larger size, lowest first, and
             a column for each of the smaller. Without it, the regions are shaded.
-        shares: Those of the columns, and of the rows. The default is the centres of equal cells.
+        shares: The columns' shares, and the rows'. The default is the centres of equal cells.
         num_groups: How many equal groups are planted.
-        colorbar: Its label, or None for no colour bar.
+        colorbar: The colour bar's label, or None for no colour bar.
         legend: Whether to name the boundaries below the picture.
         ax: Where to draw.
 
@@ -77,6 +77,7 @@ def phase_diagram(
 
 
 def _cells(found: Any, shares: Any) -> tuple[np.ndarray, ...]:
+    """Check `found` and `shares`, and return the x, y and values that `pcolormesh` takes."""
     found = on_host(found)
     if found.ndim != 2 or found.size == 0:
         raise ValueError(f"found must be a table, but has shape {found.shape}")

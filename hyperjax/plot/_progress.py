@@ -80,6 +80,7 @@ def _lines(given: Any, measure: Callable[[Any], tuple[Any, Any]], ax: Axes | Non
 
 
 def _errors(solve: Any, points: int) -> tuple[np.ndarray, np.ndarray]:
+    """Stop the solve early at several steps. Return those, and the distances from the answer."""
     if not callable(solve):
         raise TypeError(
             f"a {type(solve).__name__} keeps no history: pass a function that solves, such as "
@@ -90,7 +91,7 @@ def _errors(solve: Any, points: int) -> tuple[np.ndarray, np.ndarray]:
     limits = np.unique(np.linspace(1, max(total - 1, 1), points).round().astype(int))
     results = (solve(max_iter=int(limit), throw=False) for limit in limits)
     errors = {each.steps: _distance(*jax.device_get((each, last))) for each in results}
-    # A logarithmic axis has no place for the answer itself.
+    # A logarithmic axis cannot show a distance of 0.
     steps = [step for step in sorted(errors) if errors[step] > 0]
     return np.array(steps), np.array([errors[step] for step in steps])
 

@@ -21,8 +21,8 @@ def spectrum(eigenvalues: Any, bulk: Any = None, *, ax: Axes | None = None) -> A
 
     Args:
         eigenvalues: From `eigs` or `eigsh`, or an array. Those that did not converge are hollow.
-        bulk: Its radius; a nonbacktracking operator; or a `model.spectrum(...)`, whose predicted
-            eigenvalues are marked too.
+        bulk: The bulk's radius; a nonbacktracking operator; or a `model.spectrum(...)`, whose
+            predicted eigenvalues are marked too.
         ax: Where to draw.
 
     >>> import hyperjax as hj

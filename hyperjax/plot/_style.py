@@ -23,7 +23,7 @@ BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "bor
 
 
 def axes(ax: Axes | None, size: tuple[float, float] = (5.0, 3.6)) -> Axes:
-    """These, or those of a new figure of this many inches."""
+    """Return `ax`, or the axes of a new figure of `size` inches, with no top or right spine."""
     if ax is None:
         if find_spec("matplotlib") is None:
             raise ModuleNotFoundError(
@@ -35,7 +35,7 @@ def axes(ax: Axes | None, size: tuple[float, float] = (5.0, 3.6)) -> Axes:
 
 
 def text(name: Any) -> str:
-    """A user's name, to be drawn with `LITERAL`."""
+    """Shorten a user's name for a picture. Draw it with `LITERAL`, so that $ is not mathematics."""
     return shortened(name, 30)
 
 
@@ -53,7 +53,7 @@ def legend(ax: Axes, handles: Sequence[Any], names: Sequence[Any], **options: An
 
 
 def rank_axis(axis: Any, worst: float) -> None:
-    """Logarithmic if there are many places, so that the leaders have room."""
+    """Set up an axis of ranks. Many ranks get a logarithmic scale, so the leaders have room."""
     if worst <= 25:
         axis.set_major_locator(ticker.FixedLocator(range(1, 26, 1 + (worst > 12))))
         return

@@ -23,19 +23,19 @@ class Edges(Protocol):
 
     @property
     def sizes(self) -> tuple[int, ...]:
-        """The distinct ones."""
+        """The distinct sizes of the edges."""
 
     def total(self, values: Float[Array, "... members"]) -> Float[Array, "... edges"]:
-        """The sum over each edge's members."""
+        """Sum the values over each edge's members."""
 
     def at_edges(self, values: Float[Array, "sizes ..."]) -> Float[Array, "... edges"]:
-        """For each edge, the value for its size."""
+        """Give each edge the value for its size."""
 
     def at_members(self, values: Float[Array, "sizes ..."]) -> Float[Array, "... members"]:
-        """The same, for each member."""
+        """Give each member the value for its edge's size."""
 
     def each(self, function: Callable[[Array], Array], members: Array) -> Float[Array, " edges"]:
-        """A function of one edge's members, a row each. It compiles once for each size."""
+        """Apply a function to each edge's members, a row each. It compiles once for each size."""
 
 
 class Affinity(eqx.Module):
@@ -115,6 +115,7 @@ class Affinity(eqx.Module):
         return labels
 
     def _next(self, prefixes: np.ndarray, q: np.ndarray, size: int) -> np.ndarray:
+        """Return Ω_k(prefix, e_s, q, …, q) for each prefix and group s, and check its range."""
         batches = np.resize(prefixes, (-(-len(prefixes) // _BATCH), _BATCH, len(q)))
         found = [_extensions(self, batch, q, size) for batch in batches]
         values = np.concatenate(found, dtype=float)[: len(prefixes)]
@@ -127,7 +128,7 @@ class Affinity(eqx.Module):
 
 @eqx.filter_jit
 def _extensions(affinity: Affinity, prefixes: Any, q: Any, size: int) -> Array:
-    """Ω_k(prefix, e_s, q, …, q), for each prefix and each s. A prefix counts members by group."""
+    """Return Ω_k(prefix, e_s, q, …, q) for each prefix and s. A prefix counts members by group."""
     units = jnp.eye(len(q), dtype=prefixes.dtype)
     choices = jnp.concatenate([units.astype(q.dtype), q[None]])
 
@@ -138,16 +139,17 @@ def _extensions(affinity: Affinity, prefixes: Any, q: Any, size: int) -> Array:
 
 
 def floored_log(values: Array) -> Array:
-    """For an affinity that rounding, or a model that is too strong, takes to 0 or below.
+    """Return the logarithm of affinities, with a floor for those that are 0 or below.
 
-    The slope stays, so that it still shows which members would make the edge possible.
+    Rounding, or a model that is too strong, can take an affinity there. The floor leaves the slope
+    in place, so that it still shows which members would make the edge possible.
     """
     floor = 8 * jnp.finfo(values.dtype).eps
     return log(values + lax.stop_gradient(jnp.maximum(floor - values, 0)))
 
 
 def product(factors: Float[Array, "size ..."]) -> Array:
-    """Along the first axis. Beyond the range of floats it saturates, so that 0 times it is 0."""
+    """Multiply along the first axis. The result saturates short of ∞, so that 0 times it is 0."""
     scales = lax.stop_gradient(jnp.where(factors == 0, 1, abs(factors)))
     most = np.log(jnp.finfo(scales.dtype).max) - 1
     return jnp.prod(factors / scales, 0) * jnp.exp(jnp.minimum(jnp.log(scales).sum(0), most))

@@ -134,13 +134,14 @@ class AllOrNothing(Affinity):
         return np.where(member <= last, first.astype(labels.dtype), labels).T
 
     def _terms(self, sizes: tuple[int, ...], q: Any) -> tuple[Any, ...]:
-        """The array module, `inside`, q and b_k."""
+        """Return the array module, `inside` for these sizes, q, and the outside affinities b_k."""
         xp, inside, q = working(self.inside.select(sizes, "the affinity"), q)
         by_chance = (q ** np.array(sizes)[:, None]).sum(1)
         return xp, inside, q, (1 - (q * inside).sum(1)) / (1 - by_chance)
 
 
 def _several(proportions: Any, num_groups: int | None) -> Any:
+    """Check the proportions, which must be those of at least two groups, and return them."""
     q = as_proportions(proportions, num_groups)
     whole_number(len(q), "the number of groups", 2)
     return q

@@ -29,7 +29,7 @@ def mixture(
 
     Args:
         shares: π_k, with a number for each type. It is scaled to sum to 1.
-        profiles: R, with a row for each type and a column for each group. So is each row.
+        profiles: R, with a row for each type and a column for each group. Each row is scaled too.
 
     >>> import hyperjax as hj
     >>> model = hj.blockmodel.mixture({20: [1, 1]}, [[0.8, 0.2], [0.2, 0.8]], degrees={20: 1})
@@ -84,6 +84,6 @@ class Mixture(Affinity):
         return categorical_by_row(rng, profiles, types, (size, count)).T
 
     def _terms(self, sizes: tuple[int, ...], q: Any) -> tuple[Any, ...]:
-        """π, R and q. Scaling them here keeps the mean at 1 after a step of an optimiser."""
+        """Return π, R and q, each scaled to sum to 1, so the mean of Ω stays 1 during a fit."""
         _, *terms = working(self.shares.select(sizes, "shares"), self.profiles, q)
         return tuple(each / each.sum(-1, keepdims=True) for each in terms)

@@ -16,7 +16,7 @@ from hyperjax.blockmodel._numbers import as_proportions, by_size, rounding, work
 from hyperjax.blockmodel._sampling._categorical import categorical_by_row, label_type
 from hyperjax.networks import BySize
 
-_MOST_CHECKED = 4096
+_MOST_CHECKED = 4096  # compositions of each size, at which the affinity's sign is checked
 
 
 def pairwise(
@@ -53,7 +53,7 @@ class Pairwise(Affinity):
     blocks: BySize
 
     def __call__(self, members: Float[Array, "size groups"], q: Float[Array, " groups"]) -> Array:
-        # K q = 0, so this changes nothing, and it spares a large edge the cancellation.
+        # Since K q = 0, subtracting q changes nothing. It avoids cancellation in a large edge.
         shifts = jnp.asarray(members) - q
         others = jnp.matmul(
             shifts.sum(0) - shifts, self._kernels((len(members),), q)[0], precision="highest"
@@ -93,6 +93,7 @@ class Pairwise(Affinity):
         return labels
 
     def _kernels(self, sizes: tuple[int, ...], q: Any) -> Any:
+        """Return K_k for these sizes, projected onto the symmetric matrices with K q = 0."""
         _, blocks, q = working(self.blocks.select(sizes, "blocks"), q)
         kernels = blocks / q[:, None]
         kernels = (kernels + kernels.swapaxes(1, 2)) / 2
@@ -101,14 +102,14 @@ class Pairwise(Affinity):
 
 
 def compositions(size: int, groups: int) -> np.ndarray:
-    """Every way to split an edge among the groups, as a row of counts."""
+    """Return every way to split an edge's members among the groups, each as a row of counts."""
     places = size + groups - 1
     bars = np.array(list(combinations(range(places), groups - 1)), int)
     return np.diff(bars, prepend=-1, append=places) - 1
 
 
 def _likely_compositions(size: int, q: np.ndarray) -> np.ndarray:
-    """All of them; or of too many, the pure and the likely."""
+    """Return every composition; or, if there are too many, the one-group ones and a sample."""
     if comb(size + len(q) - 1, size) <= _MOST_CHECKED:
         return compositions(size, len(q))
     likely = np.random.default_rng(0).multinomial(size, q, _MOST_CHECKED)

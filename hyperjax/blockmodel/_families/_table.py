@@ -54,7 +54,7 @@ class Table(Affinity):
 
     Attributes:
         tables: T_k. Their shapes differ, so they are not stacked.
-        sizes: The size of each.
+        sizes: The size of edge that each table is for.
     """
 
     tables: tuple[Float[Array, "..."], ...]

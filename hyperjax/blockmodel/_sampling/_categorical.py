@@ -8,14 +8,14 @@ _FEW = 16  # with up to this many outcomes, a comparison with each beats a searc
 
 
 def categorical(rng: np.random.Generator, weights: np.ndarray, shape: Any) -> np.ndarray:
-    """An array of outcomes, each drawn in proportion to `weights`."""
+    """Draw an array of outcomes, each with chance in proportion to `weights`."""
     return categorical_by_row(rng, weights[None], 0, shape)
 
 
 def categorical_by_row(
     rng: np.random.Generator, weights: np.ndarray, rows: Any, shape: Any
 ) -> np.ndarray:
-    """Outcomes drawn in proportion to `weights[rows]`, with `rows` broadcast to `shape`.
+    """Draw outcomes in proportion to `weights[rows]`, with `rows` broadcast to `shape`.
 
     Negative weights count as 0, since rounding leaves them where a model forbids an outcome.
     """
@@ -31,5 +31,5 @@ def categorical_by_row(
 
 
 def label_type(count: int) -> np.dtype:
-    """The narrowest type for this many outcomes: narrow arrays sort in linear time."""
+    """Return the narrowest integer type for this many outcomes. Narrow types sort fastest."""
     return np.min_scalar_type(count)

@@ -7,15 +7,15 @@ import numpy as np
 from hyperjax.blockmodel._sampling._categorical import label_type
 
 _BLOCK = 2**15  # members drawn together, so that the work stays in cache
-_ROUNDS = 16  # of redrawing all edges' repeats, before the rest are finished one edge at a time
+_ROUNDS = 16  # rounds that redraw all edges' repeats, before the rest are done edge by edge
 _NARROW = 4  # up to this size, exchanges between columns beat sorting each row
 
 
 class Groups:
-    """The nodes that can be members, in a line: by group, and within one the heaviest first.
+    """The nodes that can be members, sorted by group, and within a group by decreasing θ.
 
-    Members are drawn with replacement, and repeats are drawn again. That is the same as drawing
-    each in turn from the nodes that are left.
+    A node's place is its position in that order. Members are drawn with replacement, and repeats
+    are drawn again, which is the same as drawing each in turn from the nodes that are left.
     """
 
     def __init__(self, labels: np.ndarray, count: int, theta: np.ndarray | None) -> None:
@@ -32,7 +32,7 @@ class Groups:
         self.places[nodes] = np.arange(len(nodes))
 
     def shares(self) -> np.ndarray:
-        """Of θ."""
+        """Return each group's share of θ. Every group must have a node whose θ is above 0."""
         for group in range(len(self.spans)):
             self._require(group, 1)
         return np.add.reduceat(self.weights, self.starts[:-1]) / self.weights.sum()
@@ -52,7 +52,7 @@ class Groups:
         return members
 
     def distinct(self, rng: np.random.Generator, edges: np.ndarray) -> np.ndarray:
-        """These edges, one a row, sorted, and with repeats replaced from their own groups."""
+        """Sort each row of members, and replace its repeats by other nodes of the same groups."""
         edges = _sorted_rows(edges)
         faulty = np.unique(np.nonzero(edges.T[1:] == edges.T[:-1])[1])
         if len(faulty):
@@ -60,7 +60,7 @@ class Groups:
         return edges
 
     def _draw_by_weight(self, rng: np.random.Generator, wanted: np.ndarray) -> np.ndarray:
-        """Counts for the nodes and a shuffle, which beat a search for each member."""
+        """Draw how often each node occurs, and shuffle. That beats a search for each member."""
         members, slots = np.empty(len(wanted), np.int32), np.argsort(wanted, kind="stable")
         later = np.arange(1, len(self.spans), dtype=wanted.dtype)
         by_group = np.split(slots, np.searchsorted(wanted, later, sorter=slots))
@@ -72,20 +72,20 @@ class Groups:
         return members
 
     def _repair(self, rng: np.random.Generator, edges: np.ndarray) -> np.ndarray:
-        """On places in the line."""
+        """Return the edges, given as rows of places, with every repeated member replaced."""
         edges.sort()
         groups = self.labels[edges]
         needs = _count_by_row(groups, len(self.spans)).max(0)
         for group, need in enumerate(needs):
             self._require(group, need)
-        # From the light end, so that no weight is lost beside the heavy ones.
+        # The sums start from the smallest θ, so that rounding does not lose it beside the largest.
         tails = [np.cumsum(self.weights[span][::-1]) for span in self.spans]
         rows = np.arange(len(edges))
         for _ in range(_ROUNDS):
             edges[rows] = redrawn = self._redraw(rng, edges[rows], groups[rows], tails)
             if not len(rows := rows[_repeats(redrawn).any(1)]):
                 break
-        for row in rows:
+        for row in rows:  # the edges that still have repeats take most of some group
             self._finish(rng, edges[row])
         return edges
 
@@ -96,9 +96,10 @@ class Groups:
         groups: np.ndarray,
         tails: list[np.ndarray],
     ) -> np.ndarray:
-        """Each repeat once, skipping the front of its group's line as far as the edge holds it.
+        """Draw each repeated member once more, and return the sorted rows.
 
-        Otherwise a node with nearly all of θ would come up every time.
+        If an edge already holds its group's first few nodes, the draw skips those. Otherwise a node
+        with nearly all of θ would come up every time.
         """
         repeats = _repeats(edges)
         count = np.cumsum(~repeats, 1)
@@ -115,7 +116,7 @@ class Groups:
         return np.sort(edges)
 
     def _finish(self, rng: np.random.Generator, edge: np.ndarray) -> None:
-        """For an edge that takes most of a group: the free nodes race on exponential clocks."""
+        """Replace one edge's repeats in place, by Gumbel top-k sampling from the nodes it lacks."""
         repeats = _repeats(edge[None])[0]
         for group in np.unique(self.labels[edge[repeats]]):
             slots = np.flatnonzero(repeats & (self.labels[edge] == group))
@@ -142,7 +143,7 @@ def _sorted_rows(edges: np.ndarray) -> np.ndarray:
 
 
 def _repeats(rows: np.ndarray) -> np.ndarray:
-    """Which entries equal the one before."""
+    """Return a mask of the entries that equal the one before them in their row."""
     return np.diff(rows, prepend=-1) == 0
 
 

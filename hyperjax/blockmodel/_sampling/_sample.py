@@ -44,7 +44,7 @@ def sample(
 
 
 def _edge_counts(num_nodes: int, degrees: dict[int, float]) -> dict[int, int]:
-    """m_k, for the sizes that have an edge."""
+    """Return the number of edges, round(n c_k / k), of each size that gets at least one."""
     counts = {size: count for size, c in degrees.items() if (count := round(num_nodes * c / size))}
     if not counts:
         raise ValueError(f"on {num_nodes:,} nodes there are no edges: raise num_nodes or degrees")
@@ -56,7 +56,7 @@ def _edge_counts(num_nodes: int, degrees: dict[int, float]) -> dict[int, int]:
 
 
 def _node_labels(rng: np.random.Generator, num_nodes: int, q: np.ndarray) -> np.ndarray:
-    """Each is drawn from q, but jointly, so that a group's count is within 1 of n q_s."""
+    """Draw each node's group from q, jointly, so that a group's count is within 1 of n q_s."""
     ends = np.floor(num_nodes * np.cumsum(q)[:-1] + rng.random()).astype(int)
     counts = np.diff(np.minimum(ends, num_nodes), prepend=0, append=num_nodes)
     return rng.permutation(np.repeat(np.arange(len(q), dtype=np.int32), counts))

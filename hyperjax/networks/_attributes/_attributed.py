@@ -41,7 +41,7 @@ class AttributeView(Mapping[Any, dict[Any, Any]]):
 
     @property
     def columns(self) -> list[Any]:
-        """The attributes that at least one of them has."""
+        """The attributes that at least one of the nodes, or edges, has."""
         return list(self._columns.columns)
 
     def to_frame(self) -> pd.DataFrame:
@@ -57,7 +57,7 @@ class AttributeView(Mapping[Any, dict[Any, Any]]):
 
 
 class Attributed(Network):
-    """The part of `Hypergraph` that no method computes with."""
+    """The base class that gives `Hypergraph` its attributes and metadata."""
 
     _attributes: Attributes
 
@@ -103,7 +103,7 @@ class Attributed(Network):
             nodes: A mapping from names to dicts of attributes; a mapping from attributes to
                 sequences in the order of `node_names`; or a DataFrame indexed by name, whose
                 missing values are left out.
-            edges: Like `nodes`.
+            edges: The edges' attributes, in any of the forms of `nodes`.
             metadata: Attributes of the whole.
             incidences: A mapping from pairs (node, edge) to dicts of attributes.
 

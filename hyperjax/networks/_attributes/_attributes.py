@@ -14,10 +14,11 @@ _EMPTY = Columns({})
 
 
 class Attributes:
-    """A static part of the pytree, which `jit` hashes and compares on every call.
+    """All of a hypergraph's attributes: a static field, which `jit` compares on every call.
 
     Two are equal only if one can stand for the other, since `jit` hands back the one that it traced
-    with. A random token, which copies keep, spares comparing their values more than once.
+    with. Each has a random token, which copies keep. Two that prove equal then share a token, so
+    their values are compared only once.
     """
 
     def __init__(
@@ -57,7 +58,7 @@ class Attributes:
         )
 
     def selected(self, nodes: np.ndarray | slice, edges: np.ndarray) -> Attributes:
-        """Of the nodes and the edges that these masks keep. A slice keeps every node."""
+        """Return the attributes of the nodes and edges in these masks. A slice keeps every node."""
         if not (self.nodes or self.edges or self.incidences):
             return self
         move_node = np.asarray if isinstance(nodes, slice) else _new_positions(nodes).take
@@ -79,7 +80,7 @@ def _new_positions(kept: np.ndarray) -> np.ndarray:
 
 
 def incidence_positions(nodes: Any, edges: Any) -> Any:
-    """One number for each pair of positions, which is negative if either is."""
+    """Pack each (node, edge) pair of positions into one integer, negative if either of them is."""
     return np.asarray(edges, np.int64) << 32 | np.asarray(nodes, np.int64)
 
 
@@ -88,7 +89,7 @@ def split_incidences(positions: Any) -> tuple[Any, Any]:
 
 
 def as_columns(given: Any, names: Names, kind: str) -> Columns:
-    """The attributes of nodes or of edges, in any of the forms that `with_attributes` takes."""
+    """Convert the attributes of nodes or edges from any form that `with_attributes` takes."""
     if given is None:
         return _EMPTY
     if hasattr(given, "iloc"):

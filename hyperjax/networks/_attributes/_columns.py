@@ -20,20 +20,20 @@ class Column(NamedTuple):
 
     @classmethod
     def of(cls, positions: Any, values: np.ndarray) -> Column:
-        """Of a position that is repeated, the last value counts."""
+        """Build a column from positions in any order. A repeated position keeps its last value."""
         distinct, last = np.unique(np.asarray(positions, np.int64)[::-1], return_index=True)
         return cls(distinct, values[::-1][last])
 
 
 class Columns:
-    """The attributes of the nodes, of the edges or of the incidences. It never changes."""
+    """The attributes of the nodes, the edges or the incidences: an immutable column for each."""
 
     def __init__(self, columns: Mapping[Any, Column]) -> None:
         self.columns = {key: each for key, each in columns.items() if len(each.positions)}
 
     @classmethod
     def from_rows(cls, rows: Iterable[tuple[int, Mapping[Any, Any]]]) -> Columns:
-        """From each position's attributes, which nobody else may hold on to."""
+        """Build from (position, attributes) pairs. Values are not copied, so pass unshared ones."""
         gathered: dict[Any, dict[int, Any]] = defaultdict(dict)
         for position, row in rows:
             for key, value in row.items():
@@ -69,7 +69,10 @@ class Columns:
         return Columns(columns)
 
     def moved(self, move: Callable[[np.ndarray], np.ndarray]) -> Columns:
-        """At new positions, in the same order. Those that move to a negative one are dropped."""
+        """Return the columns at the positions that `move` gives, without the negative ones.
+
+        `move` must keep the order of the positions.
+        """
         columns = {}
         for key, (positions, values) in self.columns.items():
             positions = move(positions)
@@ -82,14 +85,14 @@ def objects(values: Any) -> np.ndarray:
 
 
 def own(value: Any) -> Any:
-    """The value, or a copy of it if it is a container that its holder could change."""
+    """Return the value, or a deep copy if it is a container that its holder could change."""
     if isinstance(value, jax.core.Tracer):
         refuse_tracers(value)
     return copy.deepcopy(value) if isinstance(value, _CONTAINERS) else value
 
 
 def own_each(values: np.ndarray) -> np.ndarray:
-    """`own` for each entry, at no cost in Python where they are all numbers or strings."""
+    """Apply `own` to each entry. An array with no containers is returned as it is, for speed."""
     kinds = set(map(type, values)) if values.dtype == object else ()
     if any(issubclass(kind, (*_CONTAINERS, jax.core.Tracer)) for kind in kinds):
         return objects(list(map(own, values)))
@@ -97,7 +100,7 @@ def own_each(values: np.ndarray) -> np.ndarray:
 
 
 def same(a: Any, b: Any) -> bool:
-    """Whether one can stand for the other: 1, 1.0 and True cannot, and NaN can for NaN."""
+    """Return whether one value can stand for the other. 1, 1.0 and True differ, but NaNs do not."""
     if a is b or type(a) is not type(b):
         return a is b
     if isinstance(a, Columns):

@@ -5,7 +5,7 @@ lazy import scipy.sparse as sp
 
 
 def first_copies(matrix: sp.csc_array) -> np.ndarray:
-    """For each column of an incidence matrix in canonical form, the first column equal to it."""
+    """Return, for each column of a canonical incidence matrix, the first column equal to it."""
     sizes = np.diff(matrix.indptr)
     by_size = np.argsort(sizes, kind="stable")
     first = np.empty(len(sizes), np.int64)

@@ -13,7 +13,7 @@ from hyperjax._utilities import refuse_tracers
 
 
 def flatten(edges: Any, reader: str = "read_hypergraph") -> tuple[Sequence[Any], Any, np.ndarray]:
-    """The edges' names, all their members in one column, and the length of each edge."""
+    """Return the edges' names, all their members in one column, and the length of each edge."""
     is_series = hasattr(edges, "iloc") and edges.ndim == 1 and edges.index.is_unique
     # NetworkX's view of a graph's edges is a set of them, as well as a mapping to their attributes.
     if is_series or (isinstance(edges, Mapping) and not isinstance(edges, Set)):

@@ -12,9 +12,10 @@ MAX_SUBSET_MEMBERS = 200_000_000  # listing them takes some 30 bytes each
 
 
 def distinct_subsets(matrix: sp.csc_array, size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The subsets' members, a subset a row; then which subset, and which edge, each occurrence is.
+    """List the distinct sets of `size` nodes that lie within an edge of a canonical matrix.
 
-    The incidence matrix is in canonical form, and the rows come in lexicographic order.
+    Return their members, a subset a row, in lexicographic order. Then, for each time that an edge
+    holds a subset, return the subset's row in one array and the edge in another.
     """
     _check(np.diff(matrix.indptr), size)
     ends = matrix.indptr[1:]

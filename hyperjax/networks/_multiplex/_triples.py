@@ -16,7 +16,7 @@ _ROLES |= {"layer": "layer", "layerid": "layer", "weight": "weight", "weights": 
 
 
 def split_triples(edges: Any) -> tuple[Any, Any]:
-    """One column with the source and then the target of each link in turn; and their layers."""
+    """Return one column with each link's source and then its target, and one with the layers."""
     if hasattr(edges, "columns"):
         return _split_table(edges)
     if isinstance(edges, Mapping):
@@ -44,7 +44,7 @@ def split_triples(edges: Any) -> tuple[Any, Any]:
 
 
 def _split_table(table: Any) -> tuple[Any, Any]:
-    """A column whose title gives its role takes that, and the rest follow in order."""
+    """Split a DataFrame as `split_triples` does. Columns go by known titles, and else by order."""
     roles = [_ROLES.get(str(title).strip().lower()) for title in table.columns]
     named = [role for role in roles if role is not None]
     if len(roles) != 3 or "weight" in named or len(set(named)) < len(named):
@@ -58,7 +58,10 @@ def _split_table(table: Any) -> tuple[Any, Any]:
 
 
 def align_tables(matrices: dict[Any, Any], nodes: Any) -> tuple[dict[Any, Any], Any]:
-    """Put the rows and columns of each DataFrame in the order of the nodes, or of the first."""
+    """Return the matrices and the nodes, with each DataFrame's rows and columns in node order.
+
+    If `nodes` is None, the index of the first DataFrame gives the nodes.
+    """
     aligned = dict(matrices)
     for name, table in matrices.items():
         if hasattr(table, "columns"):
@@ -74,7 +77,7 @@ def align_tables(matrices: dict[Any, Any], nodes: Any) -> tuple[dict[Any, Any], 
 
 
 def matrix_entries(matrices: dict[Any, Any], directed: bool) -> tuple[list[np.ndarray], int]:
-    """The sources, targets, layers and weights of the links; and the number of nodes."""
+    """Return the links' sources, targets, layers and weights; and the number of nodes."""
     if not matrices:
         raise ValueError("there are no matrices: a multiplex needs at least one layer")
     parts, shape = [], None
