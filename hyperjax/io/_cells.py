@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+lazy import pandas as pd
 
 from hyperjax._kernels import usable
 from hyperjax._utilities import default_float
@@ -23,14 +24,12 @@ class Cells:
     line_at: Callable[[int], int]  # the line of a row of `codes`
 
     @classmethod
-    def of_integers(cls, values: np.ndarray, line_at: Callable[[int], int]) -> "Cells":
+    def of_integers(cls, values: np.ndarray, line_at: Callable[[int], int]) -> Cells:
         distinct, codes = encode_integers(values.ravel())
         return cls(np.asarray(distinct), codes.reshape(values.shape), line_at)
 
     @classmethod
-    def of_texts(cls, texts: Iterable[str], line_at: Callable[[int], int], *shape: int) -> "Cells":
-        import pandas as pd
-
+    def of_texts(cls, texts: Iterable[str], line_at: Callable[[int], int], *shape: int) -> Cells:
         codes, written = pd.factorize(np.fromiter(texts, object))
         merged, distinct = pd.factorize(np.fromiter(map(tidy, written), object))
         return cls(distinct, merged.astype(np.int32)[codes].reshape(-1, *shape), line_at)

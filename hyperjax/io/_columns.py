@@ -4,6 +4,7 @@ import io
 from dataclasses import replace
 
 import numpy as np
+lazy import pandas as pd
 
 from hyperjax.io._cells import Cells
 from hyperjax.io._header import Heading, describe
@@ -74,8 +75,6 @@ class Columns:
 
     def _as_texts(self) -> np.ndarray:
         """Short lines are filled with empty cells."""
-        import pandas as pd
-
         if self._width * len(self._lines.texts) > 8 * len(self._lines.text) + 10**6:
             raise ValueError(f"it has {self._width:,} columns, but most lines have far fewer cells")
         # A first row of the right width makes pandas refuse longer ones.

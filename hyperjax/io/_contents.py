@@ -20,7 +20,7 @@ class Contents:
     edge_columns: Mapping[str, np.ndarray] = field(default_factory=dict)
 
     @classmethod
-    def of_sizes(cls, node_names: Names, members: np.ndarray, sizes: np.ndarray) -> "Contents":
+    def of_sizes(cls, node_names: Names, members: np.ndarray, sizes: np.ndarray) -> Contents:
         """From the members of one edge after another. The edges are numbered from 0."""
         owners = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
         return cls(node_names, members, Names(np.arange(len(sizes))), owners)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+lazy import pandas as pd
 
 
 def find_mirrors(
@@ -43,8 +44,6 @@ def find_mirrors(
 
 
 def _factorize(values: np.ndarray) -> np.ndarray:
-    import pandas as pd
-
     return pd.factorize(values)[0]
 
 

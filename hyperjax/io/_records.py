@@ -40,7 +40,7 @@ class Listing:
     weights: dict[Any, Any] = field(default_factory=dict)
 
     @classmethod
-    def copied(cls, kind: str, rows: Mapping[Any, Any]) -> "Listing":
+    def copied(cls, kind: str, rows: Mapping[Any, Any]) -> Listing:
         return cls(kind, {name: as_row(row) for name, row in rows.items()})
 
     def encode(self, column: Any) -> tuple[Names, np.ndarray]:

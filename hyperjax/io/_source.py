@@ -33,7 +33,7 @@ class File:
         """Without a suffix such as ".gz"."""
         return self.path.stem if self.path.suffix.lower() in _PACKINGS else self.path.name
 
-    def beside(self, name: str) -> "File | None":
+    def beside(self, name: str) -> File | None:
         """The file of this name in the same folder, compressed or not."""
         for path in (self.path.parent / (name + suffix) for suffix in _PACKINGS):
             if Path(path).is_file() if self.archive is None else path in self.archive:

@@ -28,7 +28,7 @@ class TextTable(NamedTuple):
         labels: list[str],
         numbers: list[int],
         nametype: Callable[[str], Hashable] | None,
-    ) -> "TextTable":
+    ) -> TextTable:
         """From each row's id, label and line. A label that repeats becomes "label (id)"."""
         ids = list(map(integer_or_string(texts), texts))
         _refuse_repeats(ids, numbers)

@@ -56,7 +56,7 @@ class Lines:
     has_comments: bool = False  # below the first line
 
     @classmethod
-    def of(cls, text: str, comments: str | None, content: str = "edges") -> "Lines":
+    def of(cls, text: str, comments: str | None, content: str = "edges") -> Lines:
         text = text.replace("\ufeff", "")  # joined files have a byte-order mark each
         if note := re.match(r'[^\S\n]*"?sep=.?"?[^\S\n]*$', text, re.MULTILINE):  # from Excel
             text = text[note.end() :]
@@ -81,7 +81,7 @@ class Lines:
     def numbers(self) -> list[int]:
         return list(itertools.compress(itertools.count(self.start), self._stripped()))
 
-    def head(self, count: int) -> list["Lines"]:
+    def head(self, count: int) -> list[Lines]:
         """The first lines that have content, each by itself."""
         found: list[Lines] = []
         position, number = 0, self.start
@@ -92,11 +92,11 @@ class Lines:
             found.append(Lines(self.text[begin:position], number, padding=self.padding))
         return found
 
-    def since(self, number: int) -> "Lines":
+    def since(self, number: int) -> Lines:
         """From the line of this number on."""
         return replace(self, text=self.text.split("\n", number - self.start)[-1], start=number)
 
-    def without(self, line: "Lines") -> "Lines":
+    def without(self, line: Lines) -> Lines:
         """With every copy of a line blanked: joined files repeat their header."""
         pattern = rf"\n[^\S\n]*{re.escape(line.text.strip())}[^\S\n]*(?![^\n])"
         return replace(self, text=re.sub(pattern, "\n", f"\n{self.text}")[1:])

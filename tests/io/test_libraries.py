@@ -2,6 +2,7 @@
 
 import json
 import sys
+from functools import partial
 from types import SimpleNamespace
 
 import pandas as pd
@@ -13,7 +14,9 @@ from hyperjax.io import convert
 from hyperjax.io._hif_write import write_hif
 from tests.io.records import DATA, contents, documents, example, read, unordered
 
-pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning:hypernetx")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::FutureWarning:hypernetx", "ignore::DeprecationWarning:hypernetx"
+)
 
 EDGES = {"x": ["c", "a", "b"], "y": ["c", "d"]}
 SETS = {"x": ({"a", "b", "c"}, 1), "y": ({"c", "d"}, 2.5)}
@@ -50,6 +53,12 @@ def test_a_missing_library_is_named(name, monkeypatch):
     monkeypatch.setitem(sys.modules, name, None)
     with pytest.raises(ModuleNotFoundError, match=f"pip install {name}"):
         getattr(convert, f"to_{name}")(example())
+
+
+def test_the_advice_for_installing_hypernetx_leaves_pandas_alone(monkeypatch):
+    monkeypatch.setitem(sys.modules, "hypernetx", None)
+    with pytest.raises(ModuleNotFoundError, match="pip install hypernetx --no-deps && pip install"):
+        convert.to_hypernetx(example())
 
 
 @settings(max_examples=15)
@@ -108,12 +117,18 @@ def test_hypernetx_agrees_on_what_it_is_given(hnx, tmp_path):
 
 
 def test_what_hypernetx_builds(hnx, tmp_path):
-    theirs = hnx.Hypergraph(EDGES, edge_properties={"y": {"weight": 2.5, "room": "B"}})
+    # On pandas 3, HyperNetX takes a dict only if this column is named, as the manual says.
+    build = partial(hnx.Hypergraph, EDGES, misc_cell_properties_col="misc_properties")
+    rooms = {"y": {"weight": 2.5, "room": "B"}}
+    assert convert.from_hypernetx(build(edge_properties=rooms)).edge_attributes["y"] == {
+        "room": "B"
+    }
+    theirs = build(edge_properties=rooms, misc_properties_col="misc_properties")
     hnx.to_hif(theirs, tmp_path / "a.json")
     assert json.loads((tmp_path / "a.json").read_text())["incidences"][0]["weight"] == 1
     for h in convert.from_hypernetx(theirs), hj.read_hypergraph(tmp_path / "a.json"):
         assert (unordered(h)[0], h.edge_attributes["y"]) == (SETS, {"room": "B"})
-    assert convert.from_hypernetx(hnx.Hypergraph(EDGES)).node_names == list("cabd")
+    assert convert.from_hypernetx(build()).node_names == list("cabd")
     assert convert.from_hypernetx(theirs.restrict_to_edges(["x"])).edge_names == ["x"]
     assert convert.from_hypernetx(hnx.Hypergraph()).num_edges == 0
     cells = hnx.Hypergraph(pd.DataFrame({"e": [0, 0], "n": ["a", "b"], "weight": [1, 0.5]}))

@@ -15,7 +15,9 @@ def test_the_structure_agrees():
     h = hj.io.from_xgi(theirs)
     assert h.sizes.tolist() == theirs.edges.size.aslist()
     assert h.with_sizes(2, 5).edge_names == list(theirs.edges.filterby("size", (2, 5), "between"))
-    assert set(h.largest_component().node_names) == set(xgi.largest_connected_hypergraph(theirs))
+    largest = xgi.Hypergraph(theirs)  # `theirs.copy()` fails on Python 3.15, as the manual says
+    xgi.largest_connected_hypergraph(largest, in_place=True)
+    assert set(h.largest_component().node_names) == set(largest) == {1, 2, 3, 4}
     assert (h.incidence_matrix() != xgi.incidence_matrix(theirs)).nnz == 0
     assert (hj.projection.clique(h).to_scipy() != xgi.clique_motif_matrix(theirs)).nnz == 0
     assert np.isnan(list(xgi.clique_eigenvector_centrality(theirs).values())).all()

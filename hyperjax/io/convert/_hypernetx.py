@@ -2,12 +2,15 @@
 
 from typing import Any
 
+lazy import pandas as pd
+
 from hyperjax.io._export import incidences_of, plain_weights, require_host
 from hyperjax.io._records import Listing, Records, Row
 from hyperjax.io.convert._shared import library, require, table_rows
 from hyperjax.networks import Hypergraph, objects
 
 _ATTRIBUTES = "misc_properties"
+_UNNAMED = object()
 
 
 def to_hypernetx(h: Hypergraph) -> Any:
@@ -21,8 +24,6 @@ def to_hypernetx(h: Hypergraph) -> Any:
     >>> to_hypernetx(hj.sunflower(3)).shape
     (7, 3)
     """
-    import pandas as pd
-
     require_host(h)
     hnx = library("hypernetx")
     members, owners = incidences_of(h)
@@ -66,7 +67,7 @@ def from_hypernetx(
 
     >>> import pytest
     >>> hnx = pytest.importorskip("hypernetx")
-    >>> from_hypernetx(hnx.Hypergraph({"e": ["a", "b"]})).members("e")
+    >>> from_hypernetx(hnx.Hypergraph([["a", "b"]])).members(0)
     ('a', 'b')
     """
     require(hypergraph, library("hypernetx").Hypergraph, "a hypergraph of HyperNetX's")
@@ -91,13 +92,15 @@ def _properties(view: Any) -> tuple[dict[Any, Row], dict[Any, Any]]:
     The view's own `to_dataframe` has the order of a set, which differs from run to run.
     """
     table, store, present = view.user_defined_properties, view.property_store, view.items
+    # On pandas 3, HyperNetX puts properties that it was given as dicts in a column without a name.
+    table = table.rename(columns=lambda title: _UNNAMED if pd.isna(title) else title)
     default = store.default_properties["weight"]
     rows: dict[Any, Row] = {}
     weights = {}
     for name, row in zip(table.index, table_rows(table), strict=True):
         if name in present:
             weights[name] = row.pop("weight", default)
-            rows[name] = row.pop(_ATTRIBUTES, {}) | row
+            rows[name] = row.pop(_UNNAMED, {}) | row.pop(_ATTRIBUTES, {}) | row
             rows[name].pop("_level", None)  # HyperNetX leaves it on whatever is looked up
     for name in view:
         if name not in rows:

@@ -1,9 +1,10 @@
 """pandas' tables."""
 
 import re
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
+lazy import pandas as pd
 
 from hyperjax.io._direction import find_mirrors
 from hyperjax.io._export import incidences_of, plain_weights, require_host
@@ -20,15 +21,12 @@ from hyperjax.networks import (
     encode_in_order,
 )
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 _ROLES = "node", "edge", "weight", "direction", "source", "target", "layer"
 
 
 def to_pandas(
     network: Hypergraph | Multiplex, of: Literal["nodes", "edges"] | None = None
-) -> "pd.DataFrame":
+) -> pd.DataFrame:
     """A row for each incidence of a hypergraph, or for each link of a multiplex.
 
     A hypergraph's columns are edge and node; the edge's weight, unless all are 1; and the
@@ -44,8 +42,6 @@ def to_pandas(
     0    e    a     2.0
     1    e    b     2.0
     """
-    import pandas as pd
-
     if of not in ((None,) if isinstance(network, Multiplex) else (None, "nodes", "edges")):
         raise ValueError(f"`of` can be 'nodes' or 'edges', of a hypergraph, but is {of!r}")
     if isinstance(network, Multiplex):
@@ -70,7 +66,7 @@ def _has_role(key: Any) -> bool:
     return str(key).strip().lower() in _ROLES or INCIDENCES.role(str(key)) in _ROLES[2:4]
 
 
-def _with_weights(table: "pd.DataFrame", key: str, weights: Any) -> "pd.DataFrame":
+def _with_weights(table: pd.DataFrame, key: str, weights: Any) -> pd.DataFrame:
     if (np.asarray(weights) == 1).all():
         return table
     if key in table:
@@ -78,9 +74,7 @@ def _with_weights(table: "pd.DataFrame", key: str, weights: Any) -> "pd.DataFram
     return table.assign(**{key: plain_weights(weights)})
 
 
-def _link_table(m: Multiplex) -> "pd.DataFrame":
-    import pandas as pd
-
+def _link_table(m: Multiplex) -> pd.DataFrame:
     weights = link_weights(m)
     targets, sources, layers = m._columns
     if not m.directed:  # or two copies of a link could look like one, listed both ways
@@ -92,7 +86,7 @@ def _link_table(m: Multiplex) -> "pd.DataFrame":
 
 
 def from_pandas(
-    table: "pd.DataFrame",
+    table: pd.DataFrame,
     nodes: Any = None,
     edges: Any = None,
     *,
@@ -119,8 +113,6 @@ def from_pandas(
     >>> from_pandas(pd.DataFrame({"edge": [0, 0, 1], "node": ["a", "b", "b"]})).members(0)
     ('a', 'b')
     """
-    import pandas as pd
-
     require(table, pd.DataFrame, "a DataFrame")
     check_flags(directed=directed, incidence_weights=incidence_weights, weighted=weighted)
     table = table.rename(columns=lambda t: r if (r := str(t).strip().lower()) in _ROLES else t)
@@ -147,7 +139,7 @@ def from_pandas(
     return _multiplex(table if weighted else table[list(_ROLES[4:])], order, directed)
 
 
-def _roles(table: "pd.DataFrame", layout: Layout) -> dict[Any, str]:
+def _roles(table: pd.DataFrame, layout: Layout) -> dict[Any, str]:
     """The role of each title, or none if a required one lacks. A title that is a role keeps it."""
     guesses = {title: layout.role(str(title)) for title in table}
     roles = {t: r for t, r in guesses.items() if r in _ROLES and (r == t or r not in table)}
@@ -162,7 +154,7 @@ def _listing(given: Any, kind: str) -> Listing:
     return Listing(kind, dict(zip(names, table_rows(given, [kind]), strict=True)))
 
 
-def _records(table: "pd.DataFrame", nodes: Listing, edges: Listing) -> Records:
+def _records(table: pd.DataFrame, nodes: Listing, edges: Listing) -> Records:
     records = Records(table["node"].array, table["edge"].array, nodes, edges)
     if not set(table) <= set(_ROLES[:4]):
         records.rows = {k: row for k, row in enumerate(table_rows(table, _ROLES[:4])) if row}
@@ -177,7 +169,7 @@ def _records(table: "pd.DataFrame", nodes: Listing, edges: Listing) -> Records:
     return records
 
 
-def _multiplex(table: "pd.DataFrame", nodes: Any, directed: bool | None) -> Multiplex:
+def _multiplex(table: pd.DataFrame, nodes: Any, directed: bool | None) -> Multiplex:
     # A common type for the two could be a float, which rounds large ids.
     dtype = None if table["source"].dtype == table["target"].dtype else object
     ends = table[["source", "target"]].to_numpy(dtype).ravel()

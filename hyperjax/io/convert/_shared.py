@@ -13,6 +13,12 @@ from hyperjax.io._export import plain_weights
 from hyperjax.io._records import Row
 from hyperjax.networks import Multiplex, own
 
+# HyperNetX asks for pandas 2, which has no build for Python 3.15, but it runs on pandas 3.
+_HYPERNETX = (
+    "hypernetx --no-deps && "
+    "pip install bitsets decorator fastjsonschema heapdict matplotlib networkx requests"
+)
+
 
 def library(name: str) -> Any:
     try:
@@ -20,8 +26,9 @@ def library(name: str) -> Any:
     except ModuleNotFoundError as error:
         if error.name != name:
             raise
+        wanted = _HYPERNETX if name == "hypernetx" else name
         raise ModuleNotFoundError(
-            f"this conversion needs {name}: pip install {name}", name=name
+            f"this conversion needs {name}: pip install {wanted}", name=name
         ) from None
 
 
