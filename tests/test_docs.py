@@ -8,6 +8,7 @@ import pytest
 from examples import airports, phase_diagram
 
 ROOT = Path(__file__).parent.parent
+NAN = re.compile(r"\bnanj?\b", re.IGNORECASE)
 BLOCKS = {
     page.name: blocks
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -19,7 +20,13 @@ BLOCKS = {
 @pytest.mark.slow
 def test_the_code_on_a_page_runs(page, capsys):
     exec(compile("\n".join(BLOCKS[page]), page, "exec"), {})
-    assert "nan" not in capsys.readouterr().out.split()
+    assert not NAN.search(capsys.readouterr().out)
+
+
+def test_nan_is_recognised_however_it_is_printed():
+    spellings = ["nan", "[1. nan]", "a nan, b", "NaN", "-NAN.", "x=nan", "(nan+nanj)", "1+nanj"]
+    assert all(map(NAN.search, spellings))
+    assert not any(map(NAN.search, ["dominant", "Nancy", "nan_to_num"]))
 
 
 @pytest.mark.slow
