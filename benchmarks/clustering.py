@@ -29,7 +29,7 @@ from benchmarks.timing import Rows, median_times, print_tables
 from hyperjax import clustering
 from hyperjax.blockmodel import planted
 from hyperjax.clustering import adjusted_rand_index
-from hyperjax.clustering._propagation._setup import start_for, sweep_for
+from hyperjax.clustering._propagation._belief_propagation import start_for, sweep_for
 
 PLANTED = {
     "strong": planted(DEGREES, {2: 0.85, 3: 0.75}),

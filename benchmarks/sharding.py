@@ -9,8 +9,7 @@ import jax
 import numpy as np
 
 import hyperjax as hj
-from hyperjax.clustering._propagation._setup import start_for, sweep_for
-from hyperjax.clustering._propagation._sweep import Propagation
+from hyperjax.clustering._propagation._belief_propagation import Propagation, start_for, sweep_for
 from hyperjax.solvers._driver import drive
 from hyperjax.solvers._fixed_point._iteration import Iteration
 

@@ -1,8 +1,13 @@
 """Neighbour tables, the sums over them, and the only code that knows about devices."""
 
 from hyperjax._kernels._components import count_components, host_components, in_largest
-from hyperjax._kernels._devices._across import Held, Over, combined
-from hyperjax._kernels._devices._mesh import Devices, Sharded, require_one_process, sides_on
+from hyperjax._kernels._devices._mesh import (
+    Devices,
+    Sharded,
+    pad_for,
+    require_one_process,
+    sides_on,
+)
 from hyperjax._kernels._devices._processes import (
     broadcast,
     in_turn,
@@ -10,8 +15,13 @@ from hyperjax._kernels._devices._processes import (
     summed,
     united,
 )
-from hyperjax._kernels._devices._runs import Runs, from_runs, to_runs
-from hyperjax._kernels._few import of_kinds, of_sizes, total_by_kind
+from hyperjax._kernels._incidence_tables import (
+    IncidenceTables,
+    MemberTable,
+    column_of_entry,
+    count_by_device,
+    member_table,
+)
 from hyperjax._kernels._link_log_sum import link_log_sum
 from hyperjax._kernels._link_sum import Tensor, Vectors, link_sum, square_sum
 from hyperjax._kernels._links import (
@@ -30,7 +40,7 @@ from hyperjax._kernels._links import (
 )
 from hyperjax._kernels._log_sum import incident_log_sum
 from hyperjax._kernels._reach import Arcs, Reach, highest_upstream, reach_if_changed, reach_on_host
-from hyperjax._kernels._segments import NOBODY, Segments
+from hyperjax._kernels._segments import NOBODY, Segments, look_up
 from hyperjax._kernels._sums import (
     gather,
     incident_excess,

@@ -6,12 +6,10 @@ from hyperjax.clustering._auto._cluster import best_trial, cluster
 from hyperjax.clustering._auto._groups import Groups
 from hyperjax.clustering._modularity._estimate import estimate_modularity
 from hyperjax.clustering._modularity._louvain import LouvainClustering, clique_louvain, louvain
-from hyperjax.clustering._modularity._modularity import modularity
-from hyperjax.clustering._modularity._parameters import Penalty
-from hyperjax.clustering._propagation._learning import learn
+from hyperjax.clustering._modularity._modularity import Penalty, modularity
+from hyperjax.clustering._propagation._belief_propagation import belief_propagation, known_groups
+from hyperjax.clustering._propagation._em import learn
 from hyperjax.clustering._propagation._marginals import Marginals
-from hyperjax.clustering._propagation._propagation import belief_propagation
-from hyperjax.clustering._propagation._setup import known_groups
 from hyperjax.clustering._result import Clustering, checked_count, require_clusterable
 from hyperjax.clustering._spectral._spectral import bethe_hessian, bp_spectral, nb_spectral
 

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+lazy from sklearn.metrics import adjusted_rand_score
+
 from hyperjax.clustering._propagation._marginals import Marginals
 from hyperjax.clustering._result import Clustering
 from hyperjax.networks import encode
@@ -22,8 +24,6 @@ def adjusted_rand_index(first: Any, second: Any) -> float:
     >>> hj.clustering.adjusted_rand_index({"a": 0, "b": 0, "c": 1}, {"c": "x", "a": "y", "b": "y"})
     1.0
     """
-    from sklearn.metrics import adjusted_rand_score
-
     columns: list[Any]
     given = first, second
     one, other = map(_by_name, given)
@@ -50,6 +50,7 @@ def adjusted_rand_index(first: Any, second: Any) -> float:
 
 
 def _by_name(labels: Any) -> Mapping[Any, Any] | None:
+    """Return the labels as a mapping from nodes' names, or None if they carry no names."""
     if isinstance(labels, Clustering | Marginals):
         return dict(zip(labels.node_names, labels.labels.tolist(), strict=True))
     if hasattr(labels, "iloc") and labels.ndim == 1:

@@ -1,12 +1,13 @@
-"""The groups that a clustering returns, and the checks of what it is asked."""
+"""The groups that a clustering returns, and the checks of its arguments."""
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
+lazy import pandas as pd
 
 from hyperjax._utilities import (
     ROWS,
@@ -18,9 +19,6 @@ from hyperjax._utilities import (
 )
 from hyperjax.blockmodel import Blockmodel, estimate, whole_number
 from hyperjax.networks import Hypergraph, Names
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,8 +50,8 @@ class Clustering(Summarised):
     network: Hypergraph
 
     @classmethod
-    def of(cls, h: Hypergraph, labels: np.ndarray, strengths: np.ndarray) -> "Clustering":
-        """From groups in any order, with −1 for no group."""
+    def of(cls, h: Hypergraph, labels: np.ndarray, strengths: np.ndarray) -> Clustering:
+        """Build the result from labels in any numbering, with −1 for a node in no group."""
         placed = labels >= 0
         _, first, codes, counts = np.unique_all(labels[placed])
         ordered = np.zeros(len(labels), np.int32)
@@ -90,10 +88,8 @@ class Clustering(Summarised):
         # Python would otherwise iterate by looking up the nodes 0, 1, 2, ...
         raise TypeError("a Clustering is not iterable: use .labels or .to_frame()")
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         """Each node's `label`, and whether it was `placed`, indexed by name."""
-        import pandas as pd
-
         columns = {"label": self.labels, "placed": self.placed}
         return pd.DataFrame(columns, self.node_names.to_index("node"))
 
@@ -119,7 +115,7 @@ class Clustering(Summarised):
 
 
 def group_sizes(nodes: Names, groups: np.ndarray, names: Sequence[Any]) -> SummaryTable:
-    """Each group's size and first members. `groups` has each node's position among the `names`."""
+    """Tabulate each group's size and first members. `groups` has each node's index in `names`."""
     rows = []
     for group, name in enumerate(names[:ROWS]):
         members = nodes[groups == group]
@@ -134,6 +130,7 @@ def group_sizes(nodes: Names, groups: np.ndarray, names: Sequence[Any]) -> Summa
 
 
 def require_clusterable(h: Hypergraph, *others: Any) -> None:
+    """Raise unless `h` is one hypergraph with valid weights, and nothing is being traced."""
     Hypergraph._require(h)
     h._refuse_stack()
     require_host("clustering", h, others, jnp.zeros(()))  # under jit even a constant is traced
@@ -141,6 +138,7 @@ def require_clusterable(h: Hypergraph, *others: Any) -> None:
 
 
 def checked_count(h: Hypergraph, num_groups: Any) -> int:
+    """Check `num_groups` against the hypergraph, and return it as an integer."""
     Hypergraph._require(h)
     if (count := whole_number(num_groups, "num_groups", 1)) > h.num_nodes:
         raise ValueError(f"num_groups is {count:,}, but there are only {h.num_nodes:,} nodes")

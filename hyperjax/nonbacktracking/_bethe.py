@@ -1,4 +1,4 @@
-"""The Bethe Hessian, as a diagonal less H C Hᵀ."""
+"""The Bethe Hessian, applied as a diagonal matrix minus H C Hᵀ, with C diagonal too."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,21 +10,20 @@ import scipy.sparse as sp
 from jax.tree_util import Partial
 from jaxtyping import Array, ArrayLike, Float
 
-from hyperjax._kernels import NeighbourTable, incident_sum, of_sizes
+from hyperjax._kernels import NeighbourTable, incident_sum, look_up, pad_for
 from hyperjax._utilities import (
     array_module,
     concrete,
     default_float,
     is_traced,
     on_host,
-    pad,
     parameter,
 )
 from hyperjax.networks import BySize, Hypergraph
 from hyperjax.solvers import Layout, Operator
 
 
-def bethe_hessian(h: Hypergraph, t: ArrayLike | Mapping[int, ArrayLike]) -> "BetheHessian":
+def bethe_hessian(h: Hypergraph, t: ArrayLike | Mapping[int, ArrayLike]) -> BetheHessian:
     """BH(t) = I + Σ_k ((k−1) t_k² D_k − t_k A_k) / ((1 − t_k)(1 + (k−1) t_k)), symmetric and n × n.
 
     If each C_k is a number, ζ is an eigenvalue of J with embedding s exactly when BH(C / ζ) s = 0.
@@ -40,7 +39,7 @@ def bethe_hessian(h: Hypergraph, t: ArrayLike | Mapping[int, ArrayLike]) -> "Bet
     h._refuse_stack("padding would add eigenvalues")
     sizes = array_module(h.incidences).asarray(h.sizes)
     if isinstance(t, Mapping):
-        by_edge = _look_up(BySize.of(t, "t"), sizes)
+        by_edge = _t_by_edge(BySize.of(t, "t"), sizes)
     else:
         number = parameter(t, "t", "finite", lambda t: t == t)
         by_edge = array_module(number).asarray(number) * (sizes > 1)
@@ -55,25 +54,23 @@ def bethe_hessian(h: Hypergraph, t: ArrayLike | Mapping[int, ArrayLike]) -> "Bet
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True, eq=False, repr=False)
 class BetheHessian(Operator):
-    """Its rows follow the hypergraph's `node_names`, so its eigenvectors embed the nodes."""
+    """The Bethe Hessian. Its rows follow `node_names`, so its eigenvectors embed the nodes."""
 
     network: Hypergraph
     diagonal: Float[Array, " n"]
     couplings: Float[Array, " m"]
 
     @classmethod
-    def of(cls, h: Hypergraph, t: Any) -> "BetheHessian":
-        """From a t for each edge."""
+    def of(cls, h: Hypergraph, t: Any) -> BetheHessian:
+        """Build the operator from a value of t for each edge."""
         xp, (nodes, edges) = array_module(h, t), h.incidences[:2]
         own = xp.asarray(h._valid_edge_weights()) * t / (1 - t)
         shared = own / (1 + (xp.asarray(h.sizes) - 1) * t)
-        own, shared = (
-            pad(each, edges.capacity, default_float(), edges.sharding) for each in (own, shared)
-        )
+        own, shared = (pad_for(edges, each, default_float()) for each in (own, shared))
         return cls(h, incident_sum(own, edges, nodes), shared)
 
     def embed(self, vectors: ArrayLike) -> ArrayLike:
-        """The vectors themselves."""
+        """Return the vectors unchanged, since they already have a row for each node."""
         return vectors
 
     @property
@@ -96,13 +93,13 @@ class BetheHessian(Operator):
         return sp.eye_array(self._size) + diagonal - incidence @ couplings @ incidence.T
 
 
-def _look_up(t: BySize, sizes: Any) -> Any:
-    """For each edge. A traced size that has no value gets NaN."""
+def _t_by_edge(t: BySize, sizes: Any) -> Any:
+    """Return the t of each edge's size. A size without one raises, or gets NaN if it is traced."""
     if t.stacked.ndim != 1:
         raise ValueError(f"each t must be one number, but has shape {t.stacked.shape[1:]}")
     if not is_traced(sizes):
         t.select(np.unique(sizes[sizes > 1]), "t")
-    values, found = of_sizes(t.sizes, t.stacked, sizes)
+    values, found = look_up(t.sizes, t.stacked, sizes)
     xp = array_module(values)
     return xp.where(sizes > 1, xp.where(found, values, np.nan), 0)
 

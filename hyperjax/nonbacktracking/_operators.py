@@ -1,4 +1,4 @@
-"""B and J, in either form."""
+"""The nonbacktracking operators B and J, in their full or reduced form."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -21,7 +21,7 @@ from hyperjax.solvers import Layout, Operator
 
 def operator(
     h: Hypergraph, reduced: bool | None = None, *, size: int | None = None
-) -> "Nonbacktracking":
+) -> Nonbacktracking:
     """The nonbacktracking matrix B (Chodrow, Eikmeier and Haddock, 2023), or its reduced form B′.
 
     B[(e, i), (f, j)] counts the copies of an edge f, other than e itself, that hold both i and
@@ -41,16 +41,16 @@ def operator(
     >>> print(hj.solvers.eigs(op, k=1).values.real.round(3))
     [2.]
     """
-    kinds = EdgeClasses.by_size(h)
-    if size is not None and size not in kinds.sizes:
-        raise ValueError(f"size must be one of {kinds.sizes.tolist()}, but is {size!r}")
-    chosen = np.ones(len(kinds.sizes)) if size is None else kinds.sizes == size
-    return Nonbacktracking.of(h, kinds, chosen, reduced)
+    classes = EdgeClasses.by_size(h)
+    if size is not None and size not in classes.sizes:
+        raise ValueError(f"size must be one of {classes.sizes.tolist()}, but is {size!r}")
+    chosen = np.ones(len(classes.sizes)) if size is None else classes.sizes == size
+    return Nonbacktracking.of(h, classes, chosen, reduced)
 
 
 def bp_operator(
     h: Hypergraph, blocks: Mapping[int, ArrayLike], reduced: bool | None = None
-) -> "Nonbacktracking":
+) -> Nonbacktracking:
     """J = Σ_k C_k ⊗ B_k, the Jacobian of belief propagation, or its reduced form J′.
 
     `blocks` has the ℓ × ℓ matrix C_k, or a number, for each size from 2 up, as a blockmodel's
@@ -61,11 +61,11 @@ def bp_operator(
     >>> hj.nonbacktracking.bp_operator(h, {2: [[1, -1], [-1, 1]], 3: [[0, 0], [0, 0]]})
     Nonbacktracking(10 × 10, full, 4 nodes, 2 groups)
     """
-    kinds, stacked = EdgeClasses.by_size(h), BySize.of(blocks, "blocks")
+    classes, stacked = EdgeClasses.by_size(h), BySize.of(blocks, "blocks")
     shape = stacked.stacked.shape[1:]
     if shape != () and not (len(shape) == 2 and shape[0] == shape[1] > 0):
         raise ValueError(f"each block must be a square matrix or a number, but has shape {shape}")
-    return Nonbacktracking.of(h, kinds, stacked.select(kinds.sizes, "blocks"), reduced)
+    return Nonbacktracking.of(h, classes, stacked.select(classes.sizes, "blocks"), reduced)
 
 
 @jax.tree_util.register_dataclass
@@ -80,26 +80,25 @@ class Nonbacktracking(Operator):
     """
 
     form: Full | Reduced
-    weighed: Any
+    weighed: Any  # the weights, as the form's products take them
     edge_weights: Float[Array, " edges"]
-    blocks: Float[Array, "groups groups kinds"]  # padded, and 0 for the first kind
-    kinds: EdgeClasses = field(metadata={"static": True})
-    grouped: bool = field(metadata={"static": True})
+    blocks: Float[Array, "groups groups classes"]  # padded, and 0 for class 0, which is none
+    classes: EdgeClasses = field(metadata={"static": True})
+    grouped: bool = field(metadata={"static": True})  # whether the C_k are matrices
 
     @classmethod
     def of(
-        cls, h: Hypergraph, kinds: EdgeClasses, blocks: Any, reduced: bool | None
-    ) -> "Nonbacktracking":
-        """`blocks` has a number or a matrix for each kind."""
-        layout = (
-            Reduced
-            if (_favours_reduced(h, kinds, blocks) if reduced is None else reduced)
-            else Full
-        )
-        key = f"{layout.__name__} {id(kinds)}"
-        form = h._of_structure(key, lambda: (layout.of(kinds), kinds))[0]
+        cls, h: Hypergraph, classes: EdgeClasses, blocks: Any, reduced: bool | None
+    ) -> Nonbacktracking:
+        """Build the operator from `blocks`, which has a number or a matrix for each class."""
+        if reduced is None:
+            reduced = _favours_reduced(h, classes, blocks)
+        build = Reduced.of if reduced else Full.of
+        # The cache keeps `classes` alive, so that no other object can take its id.
+        key = f"{build.__qualname__} {id(classes)}"
+        form = h._of_structure(key, lambda: (build(classes), classes))[0]
         weighed = h._of_weights(key, lambda: form.weigh(h._valid_edge_weights()))
-        return cls(form, weighed, h.edge_weights, _table(blocks), kinds, blocks.ndim == 3)
+        return cls(form, weighed, h.edge_weights, _padded_blocks(blocks), classes, blocks.ndim == 3)
 
     @property
     def reduced(self) -> bool:
@@ -107,13 +106,13 @@ class Nonbacktracking(Operator):
 
     @property
     def bulk_radius(self) -> float:
-        """That of the disc that the uninformative eigenvalues fill, estimated from the degrees.
+        """The radius of the disc of uninformative eigenvalues, estimated from the degrees.
 
         It is right if edges form independently. Dense cores, as in real data, reach beyond it.
         """
         weights, blocks = self._on_host()
-        stacked = blocks.transpose(2, 0, 1)[1 : len(self.kinds.sizes) + 1]
-        return bulk_radius(self.kinds.branching(weights), stacked)
+        stacked = blocks.transpose(2, 0, 1)[1 : len(self.classes.sizes) + 1]
+        return bulk_radius(self.classes.branching(weights), stacked)
 
     def embed(self, vectors: ArrayLike) -> Array:
         """What each node receives from a vector, or from each column of a matrix.
@@ -121,7 +120,7 @@ class Nonbacktracking(Operator):
         The nodes are on the first axis, then any columns, and last the groups, if the C_k are
         matrices. An uninformative eigenvector gives 0.
         """
-        groups, num_nodes = len(self.blocks), self.kinds.matrix.shape[0]
+        groups, num_nodes = len(self.blocks), self.classes.matrix.shape[0]
         layout = Layout.of(num_nodes, self.form.nodes.groups.capacity, groups)
         flat = self._on_columns(vectors, Partial(_embed, *self._arguments), layout)
         xp = array_module(flat)
@@ -132,7 +131,7 @@ class Nonbacktracking(Operator):
     def _details(self) -> str:
         groups = f", {len(self.blocks)} groups" * self.grouped
         form = "reduced" if self.reduced else "full"
-        return f", {form}, {self.kinds.matrix.shape[0]:,} nodes{groups}"
+        return f", {form}, {self.classes.matrix.shape[0]:,} nodes{groups}"
 
     @property
     def _symmetric(self) -> bool:
@@ -144,7 +143,7 @@ class Nonbacktracking(Operator):
 
     @property
     def _layout(self) -> Any:
-        return self.form.layout(self.kinds, len(self.blocks))
+        return self.form.layout(self.classes, len(self.blocks))
 
     @property
     def _arguments(self) -> tuple[Any, ...]:
@@ -154,26 +153,30 @@ class Nonbacktracking(Operator):
         return Partial(type(self.form).multiply, *self._arguments)
 
     def _assemble(self) -> sp.sparray:
-        require_one_process(self.kinds.devices)
-        return self.form.assemble(self.kinds, *self._on_host())
+        require_one_process(self.classes.devices)
+        return self.form.assemble(self.classes, *self._on_host())
 
     def _on_host(self) -> tuple[np.ndarray, np.ndarray]:
         refuse_tracers(self)
         return np.asarray(self.edge_weights, float), np.asarray(self.blocks, float)
 
 
-def _favours_reduced(h: Hypergraph, kinds: EdgeClasses, blocks: Any) -> bool:
-    """Numbers that `jit` or `vmap` hides are taken to be 1."""
-    if not kinds.reduces:
+def _favours_reduced(h: Hypergraph, classes: EdgeClasses, blocks: Any) -> bool:
+    """Whether the reduced form is smaller, and adds no eigenvalue outside the bulk.
+
+    Weights and blocks that `jit` or `vmap` hides are taken to be 1.
+    """
+    if not classes.reduces:
         return False
     weights, known = concrete(h._valid_edge_weights()), concrete(blocks)
     weights = np.ones(h.num_edges) if weights is None else weights
     known = np.ones(len(blocks)) if known is None else known.astype(float)
-    branching = h._of_weights("branching", lambda: kinds.branching(weights))
-    return kinds.adds_no_outlier(branching, known if known.ndim == 3 else known[:, None, None])
+    branching = h._of_weights("branching", lambda: classes.branching(weights))
+    return classes.adds_no_outlier(branching, known if known.ndim == 3 else known[:, None, None])
 
 
-def _table(blocks: Any) -> Array:
+def _padded_blocks(blocks: Any) -> Array:
+    """Move the classes to the last axis, after a class of zeros, and pad that axis."""
     xp = array_module(blocks)
     matrices = xp.moveaxis(blocks, 0, -1) if blocks.ndim == 3 else blocks[None, None]
     shifted = xp.pad(matrices, [(0, 0), (0, 0), (1, 0)])
@@ -181,5 +184,4 @@ def _table(blocks: Any) -> Array:
 
 
 def _embed(form: Full | Reduced, weighed: Any, blocks: Array, v: Array) -> Array:
-    rows = v.reshape(-1, len(form.kinds) // getattr(form, "num_devices", 1))
-    return for_each_row(lambda row: (form.embed(weighed, row, rows),), blocks).ravel()
+    return for_each_row(lambda row: (form.embed(weighed, row, v),), blocks).ravel()

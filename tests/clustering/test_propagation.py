@@ -10,7 +10,7 @@ import pytest
 import hyperjax as hj
 from hyperjax import blockmodel as bm
 from hyperjax.clustering import adjusted_rand_index, belief_propagation, learn
-from hyperjax.clustering._propagation._setup import sweep_for
+from hyperjax.clustering._propagation._belief_propagation import sweep_for
 from tests.helpers import central_difference, promised
 
 TREE = hj.Hypergraph.from_edges([[0, 1, 2], [2, 3], [3, 4, 5], [1, 6], [4]], nodes=range(8))
@@ -66,7 +66,7 @@ def test_the_sweeps_jacobian_is_j():
     model = bm.planted(DEGREES, {2: 0.2, 3: 0.6}, proportions=[0.3, 0.3, 0.4])
     h = TREE.with_weights([1, 2, 1, 3, 1])
     sweep, op = sweep_for(h, model, None), hj.nonbacktracking.bp_operator(h, model.blocks(), False)
-    count, capacity = h.num_incidences, len(sweep.edges.tables.kinds)
+    count, capacity = h.num_incidences, sweep.edges.tables.capacity
 
     def messages(change):
         padded = jnp.pad(change, [(0, 0), (0, capacity - count)])

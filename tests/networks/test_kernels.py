@@ -6,7 +6,6 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import logsumexp
 
 import hyperjax as hj
-from hyperjax._kernels._few import of_kinds, total_by_kind
 from hyperjax._kernels._log_sum import incident_log_sum
 from hyperjax._kernels._segments import Segments
 from hyperjax._kernels._sums import incident_sum
@@ -44,11 +43,17 @@ def test_totals_by_kind_and_gradients_of_shared_values_lose_no_digits_in_float32
     count = 2 * 10**6
     kinds, terms = np.arange(count, dtype=np.int32) % 7 // 6, jnp.full(count, 0.1)
     exact = 0.1 * np.bincount(kinds)  # a plain scatter is 1% out
-    np.testing.assert_allclose(total_by_kind(terms, kinds, 2), exact, rtol=1e-4)
+    for total in (
+        Segments(kinds, 2).total,
+        jax.jit(Segments(kinds, 2).total),
+        lambda terms: jax.jit(lambda kinds: Segments(kinds, 2).total(terms))(kinds),
+    ):
+        np.testing.assert_allclose(total(terms), exact, rtol=1e-4)
 
     grouping = Segments.of(kinds, 2, count + 128)
+    np.testing.assert_allclose(grouping.total(pad(terms, count + 128))[:2], exact, rtol=1e-4)
     values = jnp.zeros(grouping.groups.capacity).at[:2].set([3, 5])
-    for look_up in lambda v: of_kinds(v[:2], kinds), lambda v: grouping.spread(v)[:count]:
+    for look_up in lambda v: Segments(kinds).spread(v[:2]), lambda v: grouping.spread(v)[:count]:
         found, pull_back = jax.vjp(look_up, values)
         np.testing.assert_array_equal(found, 3 + 2 * kinds)
         np.testing.assert_allclose(pull_back(terms)[0][:2], exact, rtol=1e-4)

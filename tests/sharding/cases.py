@@ -10,10 +10,9 @@ import numpy as np
 
 import hyperjax as hj
 from hyperjax import centrality, nonbacktracking
-from hyperjax.clustering import belief_propagation
-from hyperjax.clustering._propagation._learning import _by_size
-from hyperjax.clustering._propagation._setup import start_for, sweep_for
-from hyperjax.clustering._propagation._sweep import Sweep
+from hyperjax.clustering import belief_propagation, learn
+from hyperjax.clustering._propagation._belief_propagation import Sweep, start_for, sweep_for
+from hyperjax.clustering._propagation._em import _by_size
 
 NUM_NODES, NUM_EDGES = 301, 20_003
 LABELS = np.arange(NUM_NODES) % 2
@@ -114,6 +113,10 @@ def one_sweep(h):
     return marginals[:, :6], energy, _by_size(h, sweep).total(sweep.weights)[:2]
 
 
+def learned(h):
+    return learn(h, planted(), init=LABELS, max_iter=3, throw=False).probabilities
+
+
 CASES = {
     "node_edge": (hypergraph, under_jit(lambda h: scores(centrality.node_edge(h, "max")))),
     "plain": (hypergraph, lambda h: scores(centrality.node_edge(h))),
@@ -124,4 +127,5 @@ CASES = {
     "multirank": (few_links, lambda m: scores(centrality.multirank(m))),
     "tensor": (triples, lambda h: scores(centrality.tensor(h))),
     "one sweep": (triples, one_sweep),
+    "learn": (hypergraph, learned),
 }

@@ -1,6 +1,7 @@
 """Running a kernel on each device's own tables.
 
-Only kernels go inside `shard_map`. The solvers stay outside, where XLA carries the blocks through.
+Only kernels go inside `shard_map`. The solvers stay outside, and XLA keeps their vectors cut into
+the same blocks.
 """
 
 from collections.abc import Callable
@@ -20,7 +21,7 @@ from hyperjax._utilities import refuse_explicit_axes, resize, whole
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class Over:
-    """An argument of `across` that is a vector over a side. A kernel gets its own block, padded."""
+    """Marks an argument of `across` as a vector on `side`. Each device gets its block, padded."""
 
     values: Any
     side: Any
@@ -29,17 +30,17 @@ class Over:
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class Held:
-    """An argument of `across` whose arrays come from `Devices.joined`."""
+    """Marks an argument of `across` as built by `Devices.joined`. Each device gets its own part."""
 
     tables: Any
 
 
 def across(kernel: Callable[..., Any], devices: Devices, *args: Any, **static: Any) -> Any:
-    """`kernel(*args, **static)` on each device, with the results stacked on a new first axis.
+    """Run `kernel(*args, **static)` on each device, and stack the results on a new first axis.
 
-    It sees its own part of an argument that is `Sharded`, `Held` or `Over`, and all of any other.
+    A device sees its own part of a `Sharded`, `Held` or `Over` argument, and all of any other.
     """
-    # A function of a module is compiled once. One that was made on the way may hold tracers.
+    # Only a module-level kernel is cached by `jit`, since a closure may hold tracers.
     run = _across if "<locals>" in kernel.__qualname__ else _compiled
     return run(kernel, devices, tuple(static.items()), args)
 
@@ -78,7 +79,10 @@ _compiled = jax.jit(_across, static_argnums=(0, 1, 2))
 def combined(
     target: Any, kernel: Callable[..., Array], *args: Any, combine: Any = jnp.sum, **static: Any
 ) -> Array:
-    """`across`, for a kernel that gives a vector over `target`."""
+    """Run a kernel that returns a vector on `target` on each device, and return the whole vector.
+
+    If `target` is cut into blocks, the results are joined. Otherwise `combine` reduces them.
+    """
     return _together(across(kernel, target.devices, *args, **static), target, combine)
 
 

@@ -2,7 +2,8 @@
 
 The edges, or links, are cut into one block for each device, which holds the usual tables for its
 block. A vector over the nodes is whole on every device. A vector over the edges is cut into the
-same blocks, and still has its entries first and its padding last, so no method need know.
+same blocks, and still has its entries first and its padding last, so a method treats it as
+it would an unsharded one.
 """
 
 from collections.abc import Callable, Mapping
@@ -18,17 +19,17 @@ from jax.sharding import AxisType, Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
 
 from hyperjax._kernels._tables import NeighbourTable, Shape, make_sides, shape_for
-from hyperjax._utilities import check_positions, on_host
+from hyperjax._utilities import check_positions, on_host, pad
 
 
 @dataclass(frozen=True)
 class Devices:
-    """A mesh, taken as one row of devices."""
+    """The devices of a mesh, in one row. A device's position in the row is that of its block."""
 
     mesh: Mesh
 
     @classmethod
-    def of(cls, mesh: Mesh) -> "Devices":
+    def of(cls, mesh: Mesh) -> Devices:
         if not isinstance(mesh, Mesh) or mesh.empty:
             raise TypeError(
                 "expected a mesh of devices, such as jax.make_mesh((jax.device_count(),), "
@@ -59,10 +60,11 @@ class Devices:
         return len(self.own) < self.count
 
     def cut_along(self, axis: int) -> NamedSharding:
+        """Return the sharding that cuts this axis into one block for each device."""
         return NamedSharding(self.mesh, P(*[None] * axis, self.mesh.axis_names))
 
     def block(self, length: int) -> int:
-        """How many of so many entries a device gets: rounded up, to share compiled programs."""
+        """Return each device's share of `length` entries, rounded up to share compiled programs."""
         least = -(-length // self.count)
         step = 1 << max(least.bit_length() - 5, 0)
         block = -(-least // step) * step
@@ -70,19 +72,19 @@ class Devices:
         return block
 
     def slices(self, length: int) -> dict[int, slice]:
-        """The entries that this process's devices get."""
+        """Return the entries that each of this process's devices gets, by its position."""
         block = self.block(length)
         return {k: slice(min(k * block, length), min((k + 1) * block, length)) for k in self.own}
 
     def columns(self, matrix: sp.csc_array) -> dict[int, sp.csc_array]:
-        """The blocks of this process's devices, filled up with empty columns."""
+        """Return the columns of each of this process's devices, padded with empty ones."""
         blocks = {k: matrix[:, part] for k, part in self.slices(matrix.shape[1]).items()}
         for each in blocks.values():
             each.resize(matrix.shape[0], self.block(matrix.shape[1]))
         return blocks
 
     def joined[T](self, make: Callable[[int], T]) -> T:
-        """From the arrays that `make` gives for each position, end to end on their first axis."""
+        """Call `make(position)` on each own device, and join the arrays along their first axis."""
         parts = []
         with jax.ensure_compile_time_eval():
             for k in self.own:
@@ -96,7 +98,7 @@ class Devices:
             return jax.tree.map(join, *parts)
 
     def parts[T](self, tree: T) -> dict[int, T]:
-        """The reverse of `joined`, on the host."""
+        """Undo `joined`: return the arrays of each of this process's devices, on the host."""
 
         def held(k: int, array: Array) -> np.ndarray:
             device = self.mesh.devices.flat[k]
@@ -107,18 +109,18 @@ class Devices:
         return {k: jax.tree.map(partial(held, k), tree) for k in self.own}
 
     def table(self, rows: Mapping[int, Any]) -> np.ndarray:
-        """A few integers from every device, in every process."""
+        """Gather a few integers from every device, and return all the rows in every process."""
         return on_host(self.joined(lambda k: np.array([rows[k]], np.int32)))
 
     def shape_for(self, lengths: Mapping[int, np.ndarray], in_proportion: bool = False) -> Shape:
-        """One that suits the fullest block, and has enough chunks for each."""
+        """Return one table shape for all devices: the fullest block's, with chunks for any."""
         rows = {k: [each.sum(), *shape_for(each, in_proportion)] for k, each in lengths.items()}
         shape = Shape(*max(self.table(rows).tolist())[1:])
         needed = self.table({k: shape.chunks_for(each) for k, each in lengths.items()})
         return shape._replace(num_chunks=max(shape.num_chunks, int(needed.max())))
 
     def sides(self, blocks: Mapping[int, sp.csc_array]) -> tuple[NeighbourTable, NeighbourTable]:
-        """`make_sides`, for a matrix whose columns come in blocks."""
+        """Build the sharded tables of the rows and of the columns, from each device's columns."""
         num_rows, block = blocks[self.own[0]].shape
         shapes = (
             self.shape_for({k: np.bincount(b.indices, None, num_rows) for k, b in blocks.items()}),
@@ -128,13 +130,14 @@ class Devices:
         return self.side(rows), self.side(columns, block)
 
     def side(self, tables: NeighbourTable, block: int | None = None) -> Any:
+        """Wrap joined tables as `Sharded`, typed so that it passes for a `NeighbourTable`."""
         return Sharded(tables, self, block)
 
 
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class Sharded:
-    """It stands in for a `NeighbourTable`, in every kernel."""
+    """A `NeighbourTable` for each device. Every kernel takes this in place of a single table."""
 
     tables: NeighbourTable  # each device's, end to end
     devices: Devices = field(metadata={"static": True})
@@ -157,8 +160,13 @@ class Sharded:
 def sides_on(
     devices: Devices | None, matrix: sp.csc_array
 ) -> tuple[NeighbourTable, NeighbourTable]:
-    """`make_sides`, with the columns spread over any devices."""
+    """Build the tables of the rows and of the columns, sharding the columns over any devices."""
     return devices.sides(devices.columns(matrix)) if devices else make_sides(matrix)
+
+
+def pad_for(side: NeighbourTable, values: Any, dtype: Any = None) -> Array:
+    """Return `values` as a vector on this side: padded, and sharded if the side is."""
+    return pad(values, side.capacity, dtype, side.sharding)
 
 
 def require_one_process(devices: Devices | None) -> None:

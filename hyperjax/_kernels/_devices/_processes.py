@@ -1,4 +1,4 @@
-"""What the processes of a mesh tell each other on the host. All of them must make each call."""
+"""Exchanging host arrays between the processes of a mesh. Every process must make each call."""
 
 import hashlib
 from collections.abc import Iterable, Iterator
@@ -13,13 +13,13 @@ _LONGEST_PIECE = 2**22  # in words: a message passes through the devices, a piec
 
 
 def broadcast(values: np.ndarray, source: int) -> np.ndarray:
-    """The vector that the process `source` gives. The others give any of the same type."""
+    """Return the vector of the process `source`. The others pass any vector of the same dtype."""
 
     def send(words: np.ndarray) -> np.ndarray:
         with jax.core.eval_context():
             return broadcast_one_to_all(words, jax.process_index() == source)
 
-    # As 32-bit words, since JAX would round 64-bit numbers.
+    # The bytes travel as 32-bit words, since JAX would round 64-bit numbers.
     size = int(send(np.array([values.nbytes], np.int64).view(np.int32)).view(np.int64)[0])
     piece = min(max(1 << (size // 4).bit_length(), 1024), _LONGEST_PIECE)
     words = np.zeros((size // (4 * piece) + 1, piece), np.int32)
@@ -32,14 +32,14 @@ def broadcast(values: np.ndarray, source: int) -> np.ndarray:
 
 
 def in_turn(devices: Devices | None, values: np.ndarray) -> Iterator[np.ndarray]:
-    """Each process's vector."""
+    """Yield the vector of each process, in the order of the processes."""
     if devices is None or not devices.span_processes:
         return iter([values])
     return (broadcast(values, source) for source in range(jax.process_count()))
 
 
 def require_same(devices: Devices, arrays: Iterable[np.ndarray], message: str) -> None:
-    """Every process raises, or none does."""
+    """Raise `ValueError` in every process unless all of them were given equal arrays."""
     digest = hashlib.sha256()
     for each in arrays:
         digest.update(np.ascontiguousarray(each).view(np.uint8).data)
@@ -49,6 +49,7 @@ def require_same(devices: Devices, arrays: Iterable[np.ndarray], message: str) -
 
 
 def summed(devices: Devices | None, values: np.ndarray) -> np.ndarray:
+    """Return the sum of all the processes' vectors."""
     parts = in_turn(devices, values)
     return sum(parts, next(parts))
 
@@ -56,7 +57,7 @@ def summed(devices: Devices | None, values: np.ndarray) -> np.ndarray:
 def united(
     devices: Devices | None, keys: np.ndarray, codes: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """All the processes' sorted keys, and positions among this one's as positions among those."""
+    """Return the sorted union of all the processes' keys, and `codes` renumbered to index it."""
     if devices is None or not devices.span_processes:
         return keys, codes
     union = keys

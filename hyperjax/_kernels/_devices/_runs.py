@@ -15,19 +15,21 @@ from hyperjax._utilities import array_module, is_traced, on_host, scalar, to_dev
 
 
 def to_runs(rows: Float[Array, "rows devices*run"], count: int) -> Float[Array, "devices*rows run"]:
+    """Cut each row into `count` runs, and return the runs ordered by device and then by row."""
     return rows.reshape(len(rows), count, -1).swapaxes(0, 1).reshape(count * len(rows), -1)
 
 
 def from_runs(runs: Float[Array, "devices*rows run"], count: int) -> Array:
+    """Undo `to_runs`."""
     return runs.reshape(count, -1, runs.shape[1]).swapaxes(0, 1).reshape(len(runs) // count, -1)
 
 
 class Runs(NamedTuple):
-    """It stands in for a `Layout`. Each run has its own padding."""
+    """The solvers' `Layout` for a sharded vector: a grid of runs, each with its own padding."""
 
     rows: int
-    lengths: tuple[int, ...]  # of each device's run
-    capacity: int  # of a run
+    lengths: tuple[int, ...]  # how many real entries each device's run has
+    capacity: int  # the padded length of a run
 
     @property
     def used(self) -> tuple[int, int]:

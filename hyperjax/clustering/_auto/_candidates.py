@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
-from scipy.special import rel_entr
+lazy from scipy.optimize import linear_sum_assignment
+lazy from scipy.special import rel_entr
 
 from hyperjax import blockmodel
 from hyperjax.blockmodel import Blockmodel, in_symmetric_form, pair_shares
@@ -19,37 +19,38 @@ _PAIRWISE_WORK = 20_000_000  # incidences times ℓ², which a pairwise step hol
 
 
 def trusted(h: Hypergraph, labels: np.ndarray | None) -> Hypergraph | None:
-    """Each distinct edge once, since as copies a heavy edge would only confirm itself.
+    """Return a hypergraph with each distinct edge once, at weight 1, or None if there is none.
 
-    Light edges are left out if, by these labels, they say less than half of what the heaviest do.
+    As copies, a heavy edge would only confirm itself. A tier of weights is dropped if its signal
+    per edge, by these labels, is under half that of the heaviest tier.
     """
     matrix, weights = distinct_edges(h._matrix, np.asarray(h.edge_weights, float))
     if matrix.nnz == 0:
         return None
-    classes = thirds(weights, np.diff(matrix.indptr))
-    if labels is not None and classes.any():
-        kinds, count = EdgeClasses.of(matrix, classes), labels.max() + 1
+    tiers = thirds(weights, np.diff(matrix.indptr))
+    if labels is not None and tiers.any():
+        classes, count = EdgeClasses.of(matrix, tiers), labels.max() + 1
         shares = pair_shares(
-            matrix, np.ones(len(weights)), labels[matrix.indices], count, kinds.of_edge
+            matrix, np.ones(len(weights)), labels[matrix.indices], count, classes.of_edge
         )
-        blocks, amounts = in_symmetric_form(shares[1]), np.bincount(kinds.of_edge)
-        sizes = np.unique(kinds.sizes, return_inverse=True)[1]
-        of_kind = np.bincount(kinds.of_edge, classes).astype(int) // amounts
+        blocks, amounts = in_symmetric_form(shares[1]), np.bincount(classes.of_edge)
+        sizes = np.unique(classes.sizes, return_inverse=True)[1]
+        tier_of_class = np.bincount(classes.of_edge, tiers).astype(int) // amounts
         top = np.zeros((sizes.max() + 1, count, count))
-        top[sizes[of_kind == classes.max()]] = blocks[of_kind == classes.max()]
+        top[sizes[tier_of_class == tiers.max()]] = blocks[tier_of_class == tiers.max()]
         said, most = (
-            np.bincount(of_kind, amounts * (b * top[sizes]).sum((1, 2)))
+            np.bincount(tier_of_class, amounts * (b * top[sizes]).sum((1, 2)))
             for b in (blocks, top[sizes])
         )
-        # A few repeats are a class too, but too small a one to judge the others by.
-        if np.mean(classes == classes.max()) > 0.1:
-            matrix = matrix[:, (said >= most / 2)[classes]]
+        # A few repeats are a tier too, but too small a one to judge the others by.
+        if np.mean(tiers == tiers.max()) > 0.1:
+            matrix = matrix[:, (said >= most / 2)[tiers]]
     edges = Names(np.arange(matrix.shape[1]))
     return Hypergraph._from_matrix(matrix, h.node_names, edges, None, None)
 
 
 def first_beliefs(found: Clustering | None, known: np.ndarray, num_groups: int) -> np.ndarray:
-    """A row for each node. The found groups are matched to the `known` codes that are ≥ 0."""
+    """Return each node's starting probabilities, with the found groups matched to the `known`."""
     counts = np.bincount(known[known >= 0], minlength=num_groups) + 1.0
     if found is None:
         return np.tile(counts / counts.sum(), (len(known), 1))
@@ -64,7 +65,7 @@ def first_beliefs(found: Clustering | None, known: np.ndarray, num_groups: int) 
 
 
 def families(h: Hypergraph, beliefs: np.ndarray) -> Iterator[tuple[Blockmodel, int]]:
-    """Degree-corrected models to start from, each with its number of free parameters.
+    """Yield a degree-corrected model of each suitable family, and its number of free parameters.
 
     On two groups and sizes up to 3, all-or-nothing can already be any affinity.
     """
@@ -89,7 +90,7 @@ def families(h: Hypergraph, beliefs: np.ndarray) -> Iterator[tuple[Blockmodel, i
 
 
 def evened(model: Blockmodel) -> Blockmodel:
-    """The planted model of equal groups that has the same mean eigenvalue at each size."""
+    """Return the planted model of equal groups that has the same mean eigenvalue at each size."""
     groups, within = model.num_groups, {}
     for k, block in model.blocks().items():
         chance = groups ** (1.0 - k)
@@ -100,7 +101,7 @@ def evened(model: Blockmodel) -> Blockmodel:
 
 
 def _preference(h: Hypergraph, beliefs: np.ndarray) -> float:
-    """The log-likelihood to gain from which other groups each mixes with. Infinite if unknown."""
+    """Return the log-likelihood gained by modelling which groups mix, or ∞ if that is unknown."""
     labels, groups, lengths = beliefs.argmax(1), beliefs.shape[1], np.diff(h._matrix.indptr)
     if not labels.std():
         return np.inf
@@ -113,7 +114,7 @@ def _preference(h: Hypergraph, beliefs: np.ndarray) -> float:
 
 
 def price(h: Hypergraph, parameters: int) -> float:
-    """In units of free energy, by the Bayesian information criterion."""
+    """Return the BIC's penalty for this many parameters, in units of free energy."""
     return parameters * float(np.log(h.num_edges)) / 2
 
 

@@ -19,22 +19,24 @@ from hyperjax.clustering._auto._groups import Groups
 from hyperjax.clustering._auto._supervised import Calibration
 from hyperjax.clustering._modularity._estimate import ModularityEdges
 from hyperjax.clustering._modularity._louvain import louvain
-from hyperjax.clustering._propagation._learning import learn
+from hyperjax.clustering._propagation._belief_propagation import belief_propagation
+from hyperjax.clustering._propagation._em import learn
 from hyperjax.clustering._propagation._marginals import Marginals
-from hyperjax.clustering._propagation._propagation import belief_propagation
 from hyperjax.clustering._result import Clustering, checked_count, require_clusterable
 from hyperjax.clustering._spectral._spectral import bethe_hessian
 from hyperjax.networks import Hypergraph, Names, encode
 
 _TOL = 3e-3  # labels settle long before their probabilities do
 _SWEEPS, _WORK = (50, 300), 3e8  # fewest and most; between those, sweeps times message entries
-_SAME = 0.98  # as an adjusted Rand index
-_UNSURE = 0.8  # the mean probability of a node's likeliest group
-_MOST_GROUPS = 24  # that it will find unasked
+_SAME = 0.98  # the adjusted Rand index from which two fits count as the same
+_UNSURE = 0.8  # a fit is unsure if its nodes' likeliest groups have a lower mean probability
+_MOST_GROUPS = 24  # the most that it finds when no count is given
 _ENOUGH_KNOWN = 0.02, 5  # of the nodes, and in each group, to fit a model to them alone
 
 
 class Trial(NamedTuple):
+    """One affinity family, fitted from one starting partition."""
+
     unsettled: bool  # the free energy of such a run is rough, so it must win by a tenth
     cost: float  # the free energy, less that of one group, plus the price of the parameters
     proven: bool  # by the spectrum, or by costing less than one group
@@ -92,7 +94,10 @@ def cluster(
 def best_trial(
     h: Hypergraph, codes: np.ndarray, count: int | None, rng: np.random.Generator
 ) -> Trial | None:
-    """Of each family from each start. `codes` has each node's known group, or −1."""
+    """Fit every affinity family from every starting partition, and return the best fit by BIC.
+
+    `codes` has each node's known group, or −1. The result is None if no fit shows structure.
+    """
     spectral = _spectral(h, count, codes.max() >= 0, rng)
     simple = trusted(h, spectral.labels if spectral.detected else None)
     if simple is None or count == 1:
@@ -112,6 +117,7 @@ def best_trial(
 
 
 def _plenty(codes: np.ndarray) -> bool:
+    """Whether enough labels are known to fit a model to them alone."""
     given = np.bincount(codes[codes >= 0], minlength=1)
     return bool(given.sum() >= _ENOUGH_KNOWN[0] * len(codes) and given.min() >= _ENOUGH_KNOWN[1])
 
@@ -119,14 +125,18 @@ def _plenty(codes: np.ndarray) -> bool:
 def _spectral(
     h: Hypergraph, count: int | None, whole: bool, rng: np.random.Generator
 ) -> Clustering:
-    """With `whole` it splits no true group, since one part would take the known labels' name."""
+    """Return the Bethe Hessian's clustering, with at most `count` or `_MOST_GROUPS` groups.
+
+    With `whole`, return no more groups than the spectrum supports. Otherwise half of a true group
+    could take another group's known label.
+    """
     found = bethe_hessian(h, count, seed=rng.integers(2**31))
     most = min(count or _MOST_GROUPS, len(found.strengths) + 1 if whole else h.num_nodes)
     return found if found.num_groups <= most else bethe_hessian(h, most, seed=rng.integers(2**31))
 
 
 def _encoded(h: Hypergraph, known: Any, count: int | None) -> tuple[Names, np.ndarray]:
-    """The known labels, and each node's position among them, or −1."""
+    """Return the distinct known labels, and each node's position among them, or −1."""
     if not (known is None or hasattr(known, "items")):
         raise TypeError("known must map nodes' names to labels, as in {'a': 'red', 'b': 'blue'}")
     pairs, codes = [] if known is None else list(known.items()), np.full(h.num_nodes, -1)
@@ -154,7 +164,7 @@ def _promises_more(h: Hypergraph, found: Clustering, trials: list[Trial]) -> boo
 def _trials(
     h: Hypergraph, start: Clustering | None, codes: np.ndarray, count: int | None
 ) -> Iterator[Trial]:
-    """A start of None is the known labels alone."""
+    """Yield a fit of each family from this start, or from the known labels if it is None."""
     if start is None and not (codes >= 0).any():
         return
     groups = count or (start.num_groups if start else 0)
@@ -178,7 +188,7 @@ def _trials(
 
 
 def _choice(trials: list[Trial]) -> Trial:
-    """The cheapest; but an earlier, simpler family will do if it finds nearly the same groups."""
+    """Return the trial of lowest cost, or an earlier, simpler one with nearly the same groups."""
     best = min(trials, key=lambda trial: trial.cost + trial.unsettled * abs(trial.cost) / 10)
     return next(
         trial

@@ -2,18 +2,16 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import equinox as eqx
 import numpy as np
+lazy import pandas as pd
 
 from hyperjax._utilities import Summary, SummaryTable, to_device
 from hyperjax.blockmodel import AllOrNothing, Blockmodel, Mixture, estimate
 from hyperjax.clustering._result import Clustering, group_sizes
 from hyperjax.networks import Hypergraph, Names, distinct_names
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,8 +37,8 @@ class Groups(Clustering):
         chances: np.ndarray,
         learned: Blockmodel | None,
         settled: bool = True,
-    ) -> "Groups":
-        """The first groups have these names. The rest get unused numbers, by size."""
+    ) -> Groups:
+        """Build the result. The first groups get `names`, and the rest unused numbers, by size."""
         total, given = chances.shape[1], len(names)
         sizes = np.bincount(chances.argmax(1), minlength=total)[given:]
         order = np.concatenate([np.arange(given), given + np.argsort(-sizes, kind="stable")])
@@ -70,14 +68,12 @@ class Groups(Clustering):
         return self.learned or estimate(self.network, np.zeros(len(self.labels), int))
 
     @property
-    def signal(self) -> "pd.DataFrame":
+    def signal(self) -> pd.DataFrame:
         """What each size says, and how much.
 
         `coupling` is the eigenvalue of C_k of largest modulus: positive if members tend to share a
         group, and negative if they avoid that. `share` is the size's part of Σ (k − 1) c_k λ_k².
         """
-        import pandas as pd
-
         model = self.model
         values = np.linalg.eigvals(np.asarray(model.blocks().stacked, float)).real
         couplings = values[np.arange(len(values)), abs(values).argmax(1)]
@@ -88,7 +84,7 @@ class Groups(Clustering):
     def __getitem__(self, node: Hashable) -> Any:
         return self.labels.item(self.node_names.position(node, "node"))
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         """Each node's `label`, its `probability` and whether it was `placed`, indexed by name."""
         return super().to_frame().assign(probability=self.probabilities.max(1))
 
@@ -114,7 +110,7 @@ class Groups(Clustering):
 
 
 def _reordered(model: Blockmodel, order: np.ndarray) -> Blockmodel:
-    """With its groups in this order. The last axis of these parameters runs over them."""
+    """Return the model with its groups in this order."""
 
     def by_group(model: Any) -> tuple[Any, Any]:
         if isinstance(model.affinity, Mixture):

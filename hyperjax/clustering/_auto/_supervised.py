@@ -12,13 +12,19 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 from jaxtyping import Array
+lazy from sklearn.exceptions import ConvergenceWarning
+lazy from sklearn.linear_model import LogisticRegression
 
 from hyperjax.blockmodel import Blockmodel
 from hyperjax.clustering._auto._candidates import by_name, families, first_beliefs
-from hyperjax.clustering._propagation._learning import fitted_to
-from hyperjax.clustering._propagation._marginals import Marginals
-from hyperjax.clustering._propagation._setup import start_for, sweep_for
-from hyperjax.clustering._propagation._sweep import Beliefs, Sweep
+from hyperjax.clustering._propagation._belief_propagation import (
+    Sweep,
+    marginals_at,
+    start_for,
+    sweep_for,
+)
+from hyperjax.clustering._propagation._em import fitted_to
+from hyperjax.clustering._propagation._marginals import Beliefs, Marginals
 from hyperjax.networks import Hypergraph
 
 _TRUSTS = 0.0, 0.25, 1.0
@@ -51,11 +57,12 @@ class Calibration:
         return self._lead(self._held_out[:, 1], self._held_out[:, 2]) > 2
 
     def beats(self, h: Hypergraph, learned: Marginals) -> bool:
-        """Whether the edges' main structure, which learning finds, is not that of the labels.
+        """Whether this model predicts the known labels better than the `learned` one does.
 
-        The learned messages say what a known node's edges alone would make of it.
+        It does if the labels are not the edges' main structure, which is what learning finds. The
+        learned model predicts a known node from the messages of its edges alone.
         """
-        unclamped = Marginals.of(
+        unclamped = marginals_at(
             h, learned.model, sweep_for(h, learned.model, None), learned.beliefs, learned.report
         )
         theirs = np.asarray(unclamped.probabilities)[self._labelled]
@@ -63,9 +70,6 @@ class Calibration:
         return self._lead(self._held_out.mean(1), theirs) > 0.5
 
     def probabilities(self) -> np.ndarray:
-        from sklearn.exceptions import ConvergenceWarning
-        from sklearn.linear_model import LogisticRegression
-
         codes, labelled, count = self._codes, self._labelled, self._h.num_nodes
         degrees = np.bincount(self._h._matrix.indices, minlength=count)
         regression = LogisticRegression(max_iter=300)
@@ -76,7 +80,7 @@ class Calibration:
         return np.where(codes[:, None] >= 0, codes[:, None] == np.arange(len(chances[0])), chances)
 
     def _predictions(self, model: Blockmodel, hidden: np.ndarray) -> np.ndarray:
-        """By node, level of trust, and group."""
+        """Return probabilities by node, level of trust and group, with `hidden` labels withheld."""
         h, shown = self._h, self._codes.copy()
         shown[hidden] = -1
         told = sweep_for(h, model, by_name(h, shown))
@@ -84,7 +88,7 @@ class Calibration:
         return np.stack([_propagate(told, start, trust) for trust in _TRUSTS]).transpose(2, 0, 1)
 
     def _lead(self, first: np.ndarray, second: np.ndarray) -> float:
-        """How many more known labels the first probabilities get right, in standard errors."""
+        """Return how many more known labels `first` gets right, in standard errors."""
         truth = self._codes[self._labelled]
         gains = (first.argmax(1) == truth).astype(int) - (second.argmax(1) == truth)
         return gains.sum() / np.sqrt(max(abs(gains).sum(), 1))
@@ -92,13 +96,13 @@ class Calibration:
 
 def _features(chances: np.ndarray, degrees: np.ndarray) -> np.ndarray:
     logs, scale = np.log(chances + 0.01), np.log1p(degrees)[:, None]
-    # The factor sets the penalty, whose own argument differs between versions of scikit-learn.
+    # Scaling the features by √0.3 acts as an inverse L2 penalty of C = 0.3.
     return 0.3**0.5 * np.hstack([logs.reshape(len(logs), -1), scale, logs[:, 0] * scale / 2])
 
 
 @jax.jit
 def _propagate(sweep: Sweep, beliefs: Beliefs, trust: float) -> Array:
-    """The marginals after a few sweeps, with unlabelled nodes' messages drawn towards the mean."""
+    """Return marginals after a few sweeps, with unlabelled nodes' messages shrunk to the mean."""
     doubt = (1 - trust) * sweep.edges.tables.nodes.spread(jnp.where(sweep.known == 0, 1.0, 0.0))
 
     def tempered(beliefs: Beliefs) -> Beliefs:

@@ -1,15 +1,14 @@
-"""The estimates of β_k and γ_k, from hard labels, on the host."""
+"""Estimating modularity's parameters β_k and γ_k from hard labels, on the host."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
-from hyperjax._utilities import is_traced, require_host
-from hyperjax.blockmodel import in_node_order, stored
-from hyperjax.clustering._modularity._parameters import Penalty
-from hyperjax.clustering._result import Clustering
-from hyperjax.networks import BySize, Hypergraph, encode
+from hyperjax._utilities import require_host
+from hyperjax.blockmodel import stored
+from hyperjax.clustering._modularity._modularity import Penalty, hard_codes, uncut
+from hyperjax.networks import BySize, Hypergraph
 
 
 def estimate_modularity(h: Hypergraph, labels: Any) -> tuple[BySize, Penalty]:
@@ -33,16 +32,16 @@ def estimate_modularity(h: Hypergraph, labels: Any) -> tuple[BySize, Penalty]:
 
 
 class ModularityEdges(NamedTuple):
-    """The edges that have weight and 2 or more members, in float64."""
+    """The edges that count in modularity, in float64: those with weight and 2 or more members."""
 
     matrix: sp.csc_array
     weights: np.ndarray
-    lengths: np.ndarray
+    lengths: np.ndarray  # each edge's size
     sizes: np.ndarray  # the distinct lengths
-    shares: np.ndarray  # each node's, of the total volume
+    shares: np.ndarray  # each node's share of the total volume
 
     @classmethod
-    def of(cls, h: Hypergraph) -> "ModularityEdges":
+    def of(cls, h: Hypergraph) -> ModularityEdges:
         Hypergraph._require(h)
         h._refuse_stack()
         require_host("this", h)
@@ -58,12 +57,13 @@ class ModularityEdges(NamedTuple):
         return cls(matrix, weights, lengths, np.unique(lengths), degrees / degrees.sum())
 
     def by_size(self, values: np.ndarray) -> np.ndarray:
+        """Return the sum of the edges' values for each of `sizes`."""
         return np.bincount(self.lengths, values)[self.sizes]
 
     def estimate(self, codes: np.ndarray) -> tuple[BySize, Penalty, float]:
-        """β, γ, and how much they raise the log-likelihood, in units of the edge a.
+        """Return β, γ, and the gain in log-likelihood over one group, with weights in units of a.
 
-        More groups always fit better, so that counts the labels' own log-probability too.
+        More groups always fit better, so the gain includes the labels' own log-probability.
         """
         inside, totals = uncut(self.matrix, codes), self.by_size(self.weights)
         observed = np.array([self.by_size(self.weights * each) for each in (inside, ~inside)])
@@ -79,27 +79,3 @@ class ModularityEdges(NamedTuple):
         beta, deltas = np.log(ratios[0] / ratios[1]), totals * (ratios[0] - ratios[1])
         sizes = tuple(self.sizes.tolist())
         return BySize(stored(beta), sizes), Penalty(BySize(stored(deltas), sizes)), float(gain)
-
-
-def uncut(matrix: sp.csc_array, codes: np.ndarray) -> np.ndarray:
-    """Whether each edge lies within one group. An empty one does not."""
-    inside = np.diff(matrix.indptr) > 0
-    groups, starts = codes[matrix.indices], matrix.indptr[:-1][inside]
-    inside[inside] = np.minimum.reduceat(groups, starts) == np.maximum.reduceat(groups, starts)
-    return inside
-
-
-def hard_codes(h: Hypergraph, labels: Any) -> np.ndarray:
-    """Each node's group, numbered from 0."""
-    if hasattr(labels, "shape") and is_traced(labels):
-        raise TypeError(
-            "hard labels are read on the host, so they cannot be traced: under jit, grad and vmap, "
-            "give modularity jax.nn.one_hot(labels, num_groups)"
-        )
-    if isinstance(labels, Clustering):
-        same = labels.node_names == h.node_names
-        labels = labels.labels if same else dict(zip(labels.node_names, labels.labels, strict=True))
-    codes = encode(in_node_order(h, labels), "group")[1]
-    if len(codes) != h.num_nodes:
-        raise ValueError(f"expected {h.num_nodes:,} labels, one a node, but got {len(codes):,}")
-    return codes

@@ -1,17 +1,24 @@
 """Louvain, on all-or-nothing modularity and on the clique projection."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from hyperjax._utilities import Summary, generator, interruptible, positive
+from hyperjax._utilities import Summary, generator, interruptible, positive, progress
 from hyperjax.clustering._modularity._estimate import ModularityEdges
-from hyperjax.clustering._modularity._louvain_search import LouvainSearch
-from hyperjax.clustering._modularity._modularity import objective
-from hyperjax.clustering._modularity._moves import Level, cluster_projection
+from hyperjax.clustering._modularity._modularity import (
+    betas_at,
+    objective,
+    penalty_terms,
+    values_at,
+)
+from hyperjax.clustering._modularity._moves import Level, cluster_projection, descend
 from hyperjax.clustering._result import Clustering, group_sizes, require_clusterable
 from hyperjax.networks import Hypergraph
+
+_MOST_ROUNDS = 20
+_PROGRESS = 1e-2  # a proposal that adds less than this share to the score is not tried again
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -21,7 +28,8 @@ class LouvainClustering(Clustering):
     Attributes:
         objective: From `louvain`, Q at `beta` and `gamma`. From `clique_louvain`, Q of the
             projection over its total weight, which is 1 less Newman's modularity.
-        beta, gamma: Those of the last moves, as `modularity` takes them. None is its default.
+        beta, gamma: The parameters of the last moves, as `modularity` takes them. None stands
+            for its default.
     """
 
     objective: float
@@ -94,3 +102,101 @@ def _result(
 ) -> LouvainClustering:
     plain = Clustering.of(h, np.where(edges.shares > 0, labels, -1), np.zeros(0))
     return LouvainClustering(plain.labels, plain.placed, plain.strengths, h, *rest)
+
+
+class Fit(NamedTuple):
+    """The labels at which Louvain's moves ended, and the β and γ that the moves used."""
+
+    labels: np.ndarray
+    beta: Any
+    gamma: Any
+    score: float  # −Q if β and γ are fixed, and otherwise the gain in log-likelihood
+    following: tuple[Any, Any]  # the β and γ for the next moves
+
+
+@dataclass(frozen=True)
+class LouvainSearch:
+    """The outer loop of `louvain`, which restarts the moves and estimates β and γ again."""
+
+    h: Hypergraph
+    edges: ModularityEdges
+    rng: np.random.Generator
+    fixed: tuple[Any, Any] | None  # β and γ, unless they are estimated
+
+    def run(self) -> Fit:
+        """Return the best fit, after trying each kind of proposal until it stops helping."""
+        # One flattening counts every pair alike, and the other keeps the degrees, so that giant
+        # edges do not dominate it. Which sizes carry the groups is not known yet.
+        edges = self.edges
+        flattenings = [edges.weights / (edges.lengths - 1), edges.weights][: len(edges.sizes)]
+        starts = (
+            cluster_projection(edges.matrix, each, self.rng, passes=1) for each in flattenings
+        )
+        best = max(map(self._fit, starts), key=lambda fit: fit.score)
+        proposals = [self._coarsened, self._split, self._continued]
+        for _ in progress("louvain", range(_MOST_ROUNDS)):
+            for propose in list(proposals):
+                fit = propose(best)
+                # With estimates, a single group scores 0, so a rise below 0 is no progress.
+                record = best.score if self.fixed else max(best.score, 0)
+                if not fit.score - record > _PROGRESS * abs(record):
+                    proposals.remove(propose)
+                best = fit if fit.score > record else best
+            if not proposals:
+                break
+        return best
+
+    def _continued(self, fit: Fit) -> Fit:
+        """Propose more moves from the same labels, with β and γ estimated from them."""
+        return self._fit(fit.labels)
+
+    def _split(self, fit: Fit) -> Fit:
+        """Propose a start from the clusters within each group, since no move splits a group."""
+        if not self.fixed and fit.score <= 0:  # there are too many groups already
+            return fit
+        weights = self.edges.weights / (self.edges.lengths - 1)
+        pieces = cluster_projection(self.edges.matrix, weights, self.rng, 1, fit.labels, passes=1)
+        return self._fit(pieces) if self.fixed else self._rescaled(pieces, fit, 2)
+
+    def _coarsened(self, fit: Fit) -> Fit:
+        """Propose fewer groups, by halving the penalty for one pass."""
+        return self._rescaled(fit.labels, fit, 1 / 2)
+
+    def _rescaled(self, start: np.ndarray, fit: Fit, factor: float) -> Fit:
+        """Make one pass with the penalty scaled by `factor`, and fit from where that ends.
+
+        Without the scaling, the estimates would tend to confirm the groups that they came from.
+        """
+        level = self._level(*fit.following)
+        return self._fit(descend(replace(level, deltas=factor * level.deltas), start, self.rng, 1))
+
+    def _fit(self, start: np.ndarray) -> Fit:
+        """Run the moves from these labels, with β and γ fixed or estimated from them."""
+        beta, gamma = self.fixed or self.edges.estimate(start)[:2]
+        labels = descend(self._level(beta, gamma), start, self.rng)
+        if self.fixed:
+            return Fit(
+                labels, beta, gamma, -float(objective(self.h, labels, beta, gamma)), self.fixed
+            )
+        new_beta, new_gamma, score = self.edges.estimate(labels)
+        return Fit(labels, beta, gamma, score, (new_beta, new_gamma))
+
+    def _level(self, beta: Any, gamma: Any) -> Level:
+        """Return the objective Q for this β and γ, in the form that the moves take."""
+        edges = self.edges
+        weights = edges.weights * betas_at(beta, edges.lengths)
+        sizes, deltas = edges.sizes, edges.by_size(weights)
+        if gamma is not None:
+            total = edges.weights @ edges.lengths
+            sizes, factors, units = penalty_terms(beta, gamma, total)
+            values_at(sizes, factors, edges.sizes, True, "gamma")
+            with np.errstate(over="ignore", invalid="ignore"):
+                deltas = np.where(factors == 0, 0, factors * (total / units) ** sizes)
+            if (overflows := ~(abs(deltas) < 1e290)).any():
+                raise ValueError(
+                    f"β_k γ_k V^k overflows for size {sizes[overflows][0]}: γ_k is on the scale of "
+                    "V^−k, with V the total volume, so give gamma as a hj.clustering.Penalty"
+                )
+        # Q falls if a node whose edges are all cut stands alone, as half the nodes may be.
+        may_open = self.fixed is not None
+        return Level(edges.matrix, weights, edges.shares, sizes, deltas, False, may_open)

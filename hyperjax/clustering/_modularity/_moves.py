@@ -9,30 +9,34 @@ import numpy as np
 import scipy.sparse as sp
 
 from hyperjax.networks import encode_integers
+lazy from hyperjax.clustering._modularity._moves_sweep import IN_CACHE, edge_records, sweep
 
-_SWEEPS = 4  # in the projection; after a few, groups grow faster by merging than node by node
-_LARGEST = 32  # groups that every node tries when a group can attract without any link
+_SWEEPS = 4  # the most on a projection, where merging groups soon beats moving nodes
+_LARGEST = 32  # how many groups every node tries, if a group can attract without any link
 
 
 @dataclass(frozen=True)
 class Level:
-    """Q = (the weight that is cut) + Σ_k δ_k Σ_s share_s^k, over nodes that may be whole groups."""
+    """One level of Louvain's hierarchy, whose nodes may be whole groups of the level below.
+
+    Its objective is Q = (the weight that is cut) + Σ_k δ_k Σ_s share_s^k.
+    """
 
     matrix: sp.csc_array  # how many of each edge's members each node stands for
     weights: np.ndarray  # what it costs to cut each edge, or each pair in it
-    shares: np.ndarray  # of the volume
+    shares: np.ndarray  # each node's share of the volume
     sizes: np.ndarray  # the k, in increasing order
     deltas: np.ndarray
-    pairwise: bool
+    pairwise: bool  # whether each pair in an edge is cut separately, as in the clique projection
     may_open: bool = True  # whether a node may leave for an empty group
 
     @classmethod
     def of_projection(
         cls, matrix: sp.csc_array, weights: np.ndarray, resolution: float, parts: np.ndarray
-    ) -> "Level":
-        """Newman's modularity of the clique projection, with a null model for each of `parts`.
+    ) -> Level:
+        """Return the level whose Q is that of Newman's modularity on the clique projection.
 
-        No edge may lie in two of them.
+        `parts` labels the nodes, and each part has its own null model. No edge may span two parts.
         """
         degrees = matrix @ (weights * (np.diff(matrix.indptr) - 1))
         volumes = np.bincount(parts, degrees)[parts]
@@ -41,8 +45,8 @@ class Level:
         deltas = np.array([resolution * total**2 / 2])
         return cls(matrix, weights, scaled / total, np.array([2]), deltas, pairwise=True)
 
-    def merged(self, labels: np.ndarray) -> "Level":
-        """With a node for each group, and without the edges that no move can cut."""
+    def merged(self, labels: np.ndarray) -> Level:
+        """Return the next level: a node for each group, and no edge that lies within one."""
         shares, old = np.bincount(labels, self.shares), self.matrix
         entries = old.data.copy(), labels[old.indices], old.indptr.copy()
         matrix = sp.csc_array(entries, shape=(len(shares), old.shape[1]))
@@ -51,9 +55,7 @@ class Level:
         return replace(self, matrix=matrix[:, kept], weights=self.weights[kept], shares=shares)
 
     def settle(self, labels: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, bool]:
-        """Labels, numbered from 0, after moving single nodes; and whether any moved."""
-        from hyperjax.clustering._modularity._moves_sweep import IN_CACHE, edge_records, sweep
-
+        """Move single nodes, and return the new labels, numbered from 0, and whether any moved."""
         labels, changed = labels.astype(np.int32), False
         _, weights, _, columns, _ = arrays = self._arrays
         records = edge_records(labels, weights[:0] if self.pairwise else weights, columns)
@@ -74,7 +76,11 @@ class Level:
         return encode_integers(labels)[1], changed
 
     def _attractive(self, labels: np.ndarray) -> np.ndarray:
-        """The largest groups, or none if the penalty is convex on [0, 1], as Abel's sums show."""
+        """Return the groups that a node should try even without a link to them: the largest.
+
+        None is needed if the penalty is convex on [0, 1]. By Abel summation, it is convex if no
+        partial sum of k (k − 1) δ_k is negative.
+        """
         if (np.cumsum(self.sizes * (self.sizes - 1) * self.deltas) >= 0).all():
             return np.zeros(0, np.int64)
         volumes = np.bincount(labels, self.shares)
@@ -82,7 +88,7 @@ class Level:
 
     @cached_property
     def _arrays(self) -> tuple[Any, ...]:
-        """Always of the same types, so that numba compiles once."""
+        """The level as `sweep` takes it, always in the same dtypes so that numba compiles once."""
         rows, columns = (
             (each.indptr.astype(np.uint32), each.indices.astype(np.uint32), each.data)
             for each in (self.matrix.tocsr(), self.matrix)
@@ -94,7 +100,7 @@ class Level:
 
 
 def _shuffled(nodes: np.ndarray, run: int, rng: np.random.Generator) -> np.ndarray:
-    """Runs of this length stay together, so that their edges are listed in sequence."""
+    """Shuffle the nodes in runs of this length, so that a run reads its edges in sequence."""
     order = (run * rng.permutation(-(-len(nodes) // run))[:, None] + np.arange(run)).ravel()
     return nodes[order[order < len(nodes)]]
 
@@ -125,7 +131,7 @@ def cluster_projection(
     within: np.ndarray | None = None,
     passes: int | None = None,
 ) -> np.ndarray:
-    """Louvain on the clique projection; or on each group of `within`, as if it stood alone."""
+    """Return Louvain's labels on the clique projection, or on each group of `within` alone."""
     num_nodes = matrix.shape[0]
     if within is None:
         within = np.zeros(num_nodes, int)

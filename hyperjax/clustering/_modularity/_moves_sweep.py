@@ -6,17 +6,18 @@ from typing import Any
 import numba
 import numpy as np
 
-Arrays = tuple[np.ndarray, ...]
+type Arrays = tuple[np.ndarray, ...]
 
-IN_CACHE = 8192  # nodes, with their edges
-_AHEAD = 16  # nodes whose edges are fetched together
+IN_CACHE = 8192  # about this many nodes fit in the cache, with their edges
+_AHEAD = 16  # the edges of this many nodes are prefetched together
 _TIE = 1e-10  # a move must gain this share of its terms, which rounding cannot do
 _WIDE = 128  # in the projection, an edge with more members is not scanned once for each of them
-_NOMINEES = 16  # groups that a node's wide edges propose
+_NOMINEES = 16  # how many groups a node's wide edges propose
 _LOOKUP = 8  # a look-up in a dictionary costs about as much as scanning this many members
 
 
 def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a function with numba, and cache it on disk where that is possible."""
     try:
         return numba.njit(function, cache=True, nogil=True, error_model="numpy")
     except RuntimeError:  # neither the package's folder nor the user's cache can be written
@@ -25,10 +26,10 @@ def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
 
 @compiled
 def edge_records(labels: np.ndarray, weights: np.ndarray, columns: Arrays) -> np.ndarray:
-    """A row for each edge, so that a visit reads one line of the cache for it.
+    """Return a row for each edge with all that a move needs, so that it reads one cache line.
 
-    It has the sums of its labels and of their squares, which tell at once whether they are all
-    equal; its size less 1; and the bits of its weight.
+    A row has the sums of the members' labels and of their squares, which tell at once whether they
+    are all equal; the edge's size less 1; and the bits of its weight.
     """
     offsets, members, _ = columns
     records = np.empty((len(weights), 4), np.int64)
@@ -87,7 +88,7 @@ def sweep(
     wide = np.empty(len(weights), np.int64)
 
     def add_link(node: int, group: int, weight: float, num_tried: int) -> int:
-        # With no branch to mispredict, and unsigned indices that need no wrapping around.
+        # This has no branch to mispredict, and its unsigned indices need no wrapping around.
         at = np.uint32(group)
         new = seen_by[at] != node
         seen_by[at], links[at], tried[np.uint32(num_tried)] = node, links[at] * ~new + weight, at
@@ -140,7 +141,7 @@ def sweep(
         remaining = max(volumes[own] - share, 0.0) if populations[own] > 1 else 0.0
         cost, size = _growth(remaining, share, penalty)
         best, gain, scale = own, links[own] - cost, scale + size + abs(links[own])
-        # There are no others only if the penalty is convex, and an empty group so costs least.
+        # `others` is empty only if the penalty is convex, and then an empty group costs least.
         least = -np.inf if len(others) else _growth(0.0, share, penalty)[0]
         for group in tried[1:num_tried]:
             if links[group] - least > gain:
@@ -198,7 +199,7 @@ def _fetch(
 
 @compiled
 def _growth(before: float, share: float, penalty: Arrays) -> tuple[float, float]:
-    """Σ_k δ_k ((before + share)^k − before^k), and the sum of its terms' magnitudes.
+    """Return Σ_k δ_k ((before + share)^k − before^k), and the sum of its terms' magnitudes.
 
     It subtracts no powers, so that a light node keeps its digits beside a heavy group.
     """
@@ -208,13 +209,13 @@ def _growth(before: float, share: float, penalty: Arrays) -> tuple[float, float]
     for at in range(len(sizes)):
         gap = sizes[at] - k
         if gap == 1:
-            fold_rows, up, step = before, after, share
+            down, up, step = before, after, share
         else:
-            fold_rows, up = before**gap, after**gap
+            down, up = before**gap, after**gap
             step = -up * np.expm1(gap * np.log1p(-share / after))
         k, low, high, difference = (
             sizes[at],
-            low * fold_rows,
+            low * down,
             high * up,
             up * difference + low * step,
         )

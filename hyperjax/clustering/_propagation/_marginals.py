@@ -2,23 +2,31 @@
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 from jaxtyping import Array, Float, Int
+lazy import pandas as pd
 
-from hyperjax._utilities import Summarised, Summary, array_module, ending, is_traced, placed, trim
+from hyperjax._utilities import Summarised, Summary, array_module, ending, is_traced, placed
 from hyperjax.blockmodel import Blockmodel
-from hyperjax.clustering._propagation._sweep import Beliefs, Sweep, free_energy
 from hyperjax.clustering._result import group_sizes
-from hyperjax.networks import Hypergraph, Names
+from hyperjax.networks import Names
 from hyperjax.solvers import Outcome, Report, plain
 
-if TYPE_CHECKING:
-    import pandas as pd
+type Messages = Float[Array, "groups incidences"]
+type PerGroup = Float[Array, " groups"]
 
-_UNINFORMED = 0.01  # the root mean square of the marginals' distances from their mean
+# Structure is detected if the marginals' root-mean-square distance from their mean exceeds this.
+_UNINFORMED = 0.01
+
+
+class Beliefs(NamedTuple):
+    """The state of belief propagation. A result keeps it, so that another run can start there."""
+
+    messages: Messages  # ψ from each node to each of its edges
+    shares: PerGroup  # v, each group's expected share of θ
 
 
 @jax.tree_util.register_dataclass
@@ -28,9 +36,9 @@ class Marginals(Outcome, Summarised):
 
     Attributes:
         probabilities: A row for each node, in the order of `node_names`.
-        free_energy: Bethe's: about minus the log-likelihood, up to terms free of the model. Among
-            converged results on one hypergraph, the lowest is the best.
-        model: The one that was given, or learned.
+        free_energy: The Bethe free energy: about minus the log-likelihood, up to terms free of
+            the model. Among converged results on one hypergraph, the lowest is the best.
+        model: The blockmodel that was given, or learned.
 
     `result[name]` is one node's group. See also `converged`, `status`, `steps` and `error`.
     """
@@ -41,15 +49,6 @@ class Marginals(Outcome, Summarised):
     beliefs: Beliefs
     report: Report
     node_names: Names = field(metadata={"static": True})
-
-    @classmethod
-    def of(
-        cls, h: Hypergraph, model: Blockmodel, sweep: Sweep, beliefs: Beliefs, report: Report
-    ) -> "Marginals":
-        """From the beliefs at which the sweeps ended."""
-        marginals, energy = _outcome(sweep, beliefs)
-        chances = array_module(marginals).asarray(trim(marginals, h.num_nodes))
-        return cls(placed(chances.T), energy, model, beliefs, report, h.node_names)
 
     @property
     def labels(self) -> Int[Array, " nodes"]:
@@ -71,10 +70,8 @@ class Marginals(Outcome, Summarised):
         # Python would otherwise iterate by looking up the nodes 0, 1, 2, ...
         raise TypeError("Marginals are not iterable: use .labels, .probabilities or .to_frame()")
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         """Each node's `label` and its `probability`, indexed by name."""
-        import pandas as pd
-
         columns = {"label": self.labels, "probability": np.asarray(self.probabilities).max(1)}
         return pd.DataFrame(columns, self.node_names.to_index("node"))
 
@@ -96,8 +93,3 @@ class Marginals(Outcome, Summarised):
     def _chances(self) -> tuple[Any, Any]:
         xp = array_module(self.probabilities)
         return xp, xp.asarray(self.probabilities)
-
-
-@jax.jit
-def _outcome(sweep: Sweep, beliefs: Beliefs) -> tuple[Array, Array]:
-    return sweep.outcome(beliefs)[0], free_energy(sweep, beliefs)

@@ -1,88 +1,137 @@
-"""From signals to a label for every node."""
+"""From signals to a label for every node: k-means on the embeddings, and then neighbours' votes."""
 
+import warnings
 from functools import partial
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.special import rel_entr
+lazy from scipy.special import rel_entr
+lazy from sklearn.cluster import KMeans
+lazy from sklearn.exceptions import ConvergenceWarning
 
-from hyperjax.clustering._spectral._centres import Centres
-from hyperjax.clustering._spectral._couplings import shares_by_kind
-from hyperjax.clustering._spectral._pruning import Core
-from hyperjax.clustering._spectral._signals import Signals
+from hyperjax.clustering._spectral._couplings import shares_by_class
+from hyperjax.clustering._spectral._outliers import Signals
+from hyperjax.clustering._spectral._pruning import Pruned
 from hyperjax.networks import Hypergraph
 
-# A low lift suits eigenvectors that crowd onto a few nodes, and a high one unequal groups.
+_SAMPLE = 5000  # k-means is fitted to this many nodes, or to a hundred for each group
+# In `Centres`, a low lift suits localised eigenvectors, and a high one suits unequal groups.
 _LIFTS = 0.25, 1, 8
 _CLEAR = 2  # from this strength on, most labels are right, and so they can correct the others
 
 
 def labels_for(
-    h: Hypergraph, core: Core, signals: Signals, num_groups: int, rng: np.random.Generator
+    h: Hypergraph, pruned: Pruned, signals: Signals, num_groups: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """With −1 for the nodes that nothing links to a group."""
-    best = partial(max, key=partial(_information, core))
-    labels = best(Centres(core, signals, num_groups, rng, lift).of_nodes() for lift in _LIFTS)
+    """Return each node's group, or −1 if nothing links the node to a group."""
+    best = partial(max, key=partial(_information, pruned))
+    labels = best(Centres(pruned, signals, num_groups, rng, lift).of_nodes() for lift in _LIFTS)
     if signals.strengths[: num_groups - 1].min() > _CLEAR:
-        matrix, kinds = core.kinds.matrix, core.kinds.of_edge
-        voted = _vote(matrix, kinds, np.ones(len(kinds)), labels, _evidence(core, labels))
+        matrix, classes = pruned.classes.matrix, pruned.classes.of_edge
+        voted = _vote(matrix, classes, np.ones(len(classes)), labels, _evidence(pruned, labels))
         if len(np.unique(voted)) == len(np.unique(labels)):
             labels = best([labels, voted])
-    return _extend(h, core, labels)
+    return _extend(h, pruned, labels)
 
 
-def _extend(h: Hypergraph, core: Core, labels: np.ndarray) -> np.ndarray:
-    """To the nodes outside the core. An edge counts as the commonest kind of the nearest size."""
+class Centres:
+    """The k-means of the nodes' embeddings, each scaled by how far its eigenvalue stands out.
+
+    A length mostly reflects a degree, so each point gets its degree as one more coordinate, and is
+    then moved onto the unit sphere. `lift` is that coordinate's typical size beside the others.
+    """
+
+    def __init__(
+        self,
+        pruned: Pruned,
+        signals: Signals,
+        num_groups: int,
+        rng: np.random.Generator,
+        lift: float = 1,
+    ) -> None:
+        self.pruned, self.signals = pruned, signals
+        self.scales = (signals.strengths - 1 / signals.strengths).astype(np.float32)
+        count = min(len(pruned.inside), max(_SAMPLE, 100 * num_groups))
+        sample = rng.choice(pruned.inside, count, replace=False)
+        lengths = np.linalg.norm(signals.nodes[sample] * self.scales, axis=1)
+        self.unit = lift * max(float(np.median(lengths / pruned.degrees[sample])), 1e-15)
+        self.model = KMeans(min(num_groups, count), n_init=10, random_state=rng.integers(2**31))
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # equal points
+            self.model.fit(self._directions(signals.nodes[sample], sample))
+
+    def of_nodes(self) -> np.ndarray:
+        """Return each node's label, or −1 if the node was pruned."""
+        inside, labels = self.pruned.inside, np.full(len(self.signals.nodes), -1)
+        labels[inside] = self.model.predict(self._directions(self.signals.nodes[inside], inside))
+        return labels
+
+    def of_incidences(self) -> np.ndarray:
+        """Return the label that each member of each edge would have without that edge."""
+        members = self.pruned.classes.matrix.indices
+        return self.model.predict(self._directions(self.signals.cavities, members))
+
+    def _directions(self, embeddings: np.ndarray, nodes: np.ndarray) -> np.ndarray:
+        degrees = self.pruned.degrees[nodes].astype(np.float32)
+        scaled = embeddings * (self.scales / self.unit)
+        points = np.column_stack([scaled, degrees]).astype(np.float32)
+        return points / np.sqrt(np.einsum("ij,ij->i", points, points))[:, None]
+
+
+def _extend(h: Hypergraph, pruned: Pruned, labels: np.ndarray) -> np.ndarray:
+    """Label the pruned nodes by their neighbours' votes.
+
+    A pruned edge may be in no class, so each counts as the commonest class of the nearest size.
+    """
     matrix, weights = h._matrix, np.asarray(h.edge_weights, float)
     sizes, codes = np.unique(np.diff(matrix.indptr), return_inverse=True)
-    distances = abs(sizes[:, None] - core.kinds.sizes) + 1 / (1 + core.incidences)
-    kinds, evidence = distances.argmin(1)[codes], _evidence(core, labels)
+    distances = abs(sizes[:, None] - pruned.classes.sizes) + 1 / (1 + pruned.incidences)
+    classes, evidence = distances.argmin(1)[codes], _evidence(pruned, labels)
     weights = weights / np.median(weights[weights > 0])
-    for _ in range(3):  # hubs; what hangs on those; and what hangs on that
+    for _ in range(3):  # this reaches the hubs, their neighbours, and the neighbours of those
         edges = (matrix.T @ (labels < 0)) & (weights > 0)
-        voted = _vote(matrix[:, edges], kinds[edges], weights[edges], labels, evidence)
+        voted = _vote(matrix[:, edges], classes[edges], weights[edges], labels, evidence)
         labels = np.where(labels < 0, voted, labels)
     return labels
 
 
 def _vote(
     matrix: sp.csc_array,
-    kinds: np.ndarray,
+    classes: np.ndarray,
     weights: np.ndarray,
     labels: np.ndarray,
     evidence: np.ndarray,
 ) -> np.ndarray:
-    """Each node's likeliest group given its neighbours' labels, or −1 if none of them has one."""
+    """Return each node's likeliest group given its neighbours' labels, or −1 if they have none."""
     groups = len(evidence[0])
     known = (labels[:, None] == np.arange(groups)).astype(float)
     scores = np.tile(np.log(known.sum(0) + 1e-9), (len(labels), 1))
     heard = np.zeros(len(labels))
-    for kind in np.unique(kinds):
-        members, copies = matrix[:, kinds == kind], weights[kinds == kind]
+    for k in np.unique(classes):
+        members, copies = matrix[:, classes == k], weights[classes == k]
         neighbours = members @ (copies[:, None] * (members.T @ known))
         neighbours -= (members @ copies)[:, None] * known
-        scores += neighbours @ evidence[kind]
+        scores += neighbours @ evidence[k]
         heard += neighbours.sum(1)
     return np.where(heard > 0, scores.argmax(1), -1)
 
 
-def _evidence(core: Core, labels: np.ndarray) -> np.ndarray:
-    """[k, t, s]: the log-odds for group s, from one fellow member in group t.
+def _evidence(pruned: Pruned, labels: np.ndarray) -> np.ndarray:
+    """Return at [k, t, s] the log-odds for group s, from a fellow member in group t in class k.
 
     An edge's members are not independent witnesses, so in a larger edge each counts for less.
     """
-    shares, chance = _shares(core, labels)
+    shares, chance = _shares(pruned, labels)
     odds = (shares + 1e-12) / (chance + 1e-12)
-    return np.log(0.999 * odds + 0.001) / np.sqrt(core.kinds.sizes - 1)[:, None, None]
+    return np.log(0.999 * odds + 0.001) / np.sqrt(pruned.classes.sizes - 1)[:, None, None]
 
 
-def _information(core: Core, labels: np.ndarray) -> float:
-    """How much a member's label says about a fellow member's."""
-    return core.incidences @ rel_entr(*_shares(core, labels)).sum((1, 2))
+def _information(pruned: Pruned, labels: np.ndarray) -> float:
+    """Return the mutual information of fellow members' labels, summed over the incidences."""
+    return pruned.incidences @ rel_entr(*_shares(pruned, labels)).sum((1, 2))
 
 
-def _shares(core: Core, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Of the pairs of labels in each kind of edge: as they are, and if they were independent."""
-    shares = shares_by_kind(core, labels[core.kinds.matrix.indices], labels.max() + 1)
+def _shares(pruned: Pruned, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return each class's shares of the pairs of labels: as observed, and under independence."""
+    shares = shares_by_class(pruned, labels[pruned.classes.matrix.indices], labels.max() + 1)
     own = shares.sum(2)
     return shares, own[:, :, None] * own[:, None]

@@ -1,26 +1,36 @@
-"""The eigenvectors outside the bulk, for given couplings: from J, or from the Bethe Hessian."""
+"""The eigenvectors outside the bulk for given couplings, and the signals that they carry.
+
+They come from J, or from the Bethe Hessian. An outlier's strength is its eigenvalue of J over the
+radius of the bulk.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import scipy.sparse as sp
 
+from hyperjax._kernels import column_of_entry
 from hyperjax._utilities import placed
-from hyperjax.clustering._spectral._pruning import Core
+from hyperjax.clustering._spectral._pruning import Pruned
 from hyperjax.nonbacktracking import BetheHessian, Nonbacktracking
 from hyperjax.solvers import eigs, eigsh
 
-_SHORT_OF_POLE = 0.9
+_SHORT_OF_POLE = 0.9  # couplings go at most this share of the way to a pole of the Bethe Hessian
+_DECOY = 0.15  # a larger cosine with the constant vector shows that the decoy is present
+_SAME = 0.3  # two directions with a larger cosine are taken for the same split of the nodes
 
 
 @dataclass(frozen=True)
 class Outliers:
-    embeddings: np.ndarray  # a column each
-    strengths: np.ndarray  # the eigenvalue of J over the bulk's radius, with its sign
-    t: np.ndarray  # a row each: the couplings, over that eigenvalue
-    more: bool  # whether they filled the slots
+    """The real eigenpairs that one operator has outside its bulk."""
+
+    embeddings: np.ndarray  # a row for each node, and a column for each outlier
+    strengths: np.ndarray  # with their signs
+    t: np.ndarray  # for each outlier, the couplings divided by its eigenvalue
+    more: bool  # whether every eigenvalue that was asked for is an outlier, so there may be more
 
     @cached_property
     def spreads(self) -> np.ndarray:
@@ -28,22 +38,24 @@ class Outliers:
 
 
 def spreads(embeddings: np.ndarray) -> np.ndarray:
-    """The number of nodes that each column effectively lies on."""
+    """Return each column's participation ratio: the number of nodes that it effectively lies on."""
     squares = embeddings.astype(float) ** 2
     return np.maximum(squares.sum(0) ** 2 / np.maximum((squares**2).sum(0), 1e-300), 1)
 
 
-Finder = Callable[[Core, np.ndarray, int, float, Any], Outliers]
+type Finder = Callable[[Pruned, np.ndarray, int, float, Any], Outliers]
 
 
-def of_jacobian(core: Core, couplings: np.ndarray, slots: int, least: float, seed: Any) -> Outliers:
-    """Those of either sign, of at least this strength."""
-    couplings = _unit(core, couplings, -_SHORT_OF_POLE)
-    poles = (1 - core.kinds.sizes) * couplings
-    reduced = core.kinds.reduces and bool(abs(poles).max() < 1)
-    op = Nonbacktracking.of(core.network, core.kinds, couplings, reduced)
+def of_jacobian(
+    pruned: Pruned, couplings: np.ndarray, slots: int, least: float, seed: Any
+) -> Outliers:
+    """Return up to `slots` real outliers of J, of either sign, with a strength above `least`."""
+    couplings = _unit(pruned, couplings, -_SHORT_OF_POLE)
+    poles = (1 - pruned.classes.sizes) * couplings
+    reduced = pruned.classes.reduces and bool(abs(poles).max() < 1)
+    op = Nonbacktracking.of(pruned.network, pruned.classes, couplings, reduced)
     slots = min(slots, op.shape[0])
-    pairs = eigs(op, slots, bulk=least, tol=1e-3, **_options(core, slots, least, seed))
+    pairs = eigs(op, slots, bulk=least, tol=1e-3, **_options(pruned, slots, least, seed))
     values = np.asarray(pairs.values)
     outside = pairs.converged & (abs(values.imag) <= 1e-3 * abs(values)) & (abs(values) > least)
     kept = outside & (abs(poles / np.where(outside, values, 1)[:, None] - 1).min(1) > 5e-3)
@@ -53,17 +65,21 @@ def of_jacobian(core: Core, couplings: np.ndarray, slots: int, least: float, see
     return Outliers(embeddings, strengths, couplings / strengths[:, None], outside.all())
 
 
-def of_hessian(core: Core, couplings: np.ndarray, slots: int, least: float, seed: Any) -> Outliers:
-    """The positive ones, of at least this strength.
+def of_hessian(
+    pruned: Pruned, couplings: np.ndarray, slots: int, least: float, seed: Any
+) -> Outliers:
+    """Return up to `slots` positive outliers with a strength above `least`, by the Bethe Hessian.
 
     An outlier of strength x gives BH an eigenvalue of about 2 − x − 1/x.
     """
-    t = _unit(core, couplings, -_SHORT_OF_POLE / (core.kinds.sizes - 1))
-    op = BetheHessian.of(core.network, t[core.kinds.of_edge])
+    t = _unit(pruned, couplings, -_SHORT_OF_POLE / (pruned.classes.sizes - 1))
+    op = BetheHessian.of(pruned.network, t[pruned.classes.of_edge])
     # The shift by 2 also keeps the eigenvalues from 0, where a relative tolerance is too strict.
     op = replace(op, diagonal=placed(np.asarray(op.diagonal) - 2))
     slots, edge = min(slots, op.shape[0]), -least - 1 / least
-    pairs = eigsh(op, slots, "smallest", bulk=edge, tol=3e-4, **_options(core, slots, least, seed))
+    pairs = eigsh(
+        op, slots, "smallest", bulk=edge, tol=3e-4, **_options(pruned, slots, least, seed)
+    )
     kept = pairs.converged & (np.asarray(pairs.values) < edge)
     half = -np.asarray(pairs.values, float)[kept] / 2
     strengths = half + np.sqrt(half**2 - 1)
@@ -71,17 +87,89 @@ def of_hessian(core: Core, couplings: np.ndarray, slots: int, least: float, seed
     return Outliers(embeddings, strengths, t / strengths[:, None], kept.all())
 
 
-def _options(core: Core, slots: int, least: float, seed: Any) -> dict[str, Any]:
-    """What takes more products is too near the bulk to count. Cheap ones may be many.
+def _options(pruned: Pruned, slots: int, least: float, seed: Any) -> dict[str, Any]:
+    """Return the eigensolver's options, with enough products for any outlier that would count.
 
-    An outlier of strength 1 + δ takes about 30 / δ, and one that counts has δ > 3 (least − 1).
+    An outlier of strength 1 + δ needs 30 / δ products, and one that counts has δ > 3 (least − 1).
+    A small hypergraph gets more, since its products are cheap.
     """
-    products = max(400 + 10 * slots, int(10 / (least - 1)), 10**8 // core.kinds.matrix.nnz)
+    products = max(400 + 10 * slots, int(10 / (least - 1)), 10**8 // pruned.classes.matrix.nnz)
     return {"max_iter": min(products, 3000), "seed": seed, "throw": False}
 
 
-def _unit(core: Core, couplings: np.ndarray, lowest: Any) -> np.ndarray:
-    """Scaled to a bulk of radius 1, or less if they would otherwise come near a pole."""
+def _unit(pruned: Pruned, couplings: np.ndarray, lowest: Any) -> np.ndarray:
+    """Scale the couplings so that the bulk has radius 1, clipping any that come near a pole."""
     for _ in range(3):
-        couplings = np.clip(couplings / (core.radius(couplings) or 1), lowest, _SHORT_OF_POLE)
+        couplings = np.clip(couplings / (pruned.radius(couplings) or 1), lowest, _SHORT_OF_POLE)
     return couplings
+
+
+class Signals(NamedTuple):
+    """The directions that carry labels, a column each, with the strongest first."""
+
+    nodes: np.ndarray  # each node's embedding
+    cavities: np.ndarray  # for each incidence, the node's embedding without that edge
+    strengths: np.ndarray
+
+    @classmethod
+    def none(cls, pruned: Pruned) -> Signals:
+        rows = pruned.network.num_nodes, pruned.classes.matrix.nnz
+        nodes, cavities = (np.zeros((count, 0), np.float32) for count in rows)
+        return cls(nodes, cavities, np.zeros(0))
+
+    @classmethod
+    def of(cls, pruned: Pruned, outliers: Outliers, chosen: np.ndarray) -> Signals:
+        """Orthonormalise the chosen outliers of one operator, and project out the decoy."""
+        nodes, t = outliers.embeddings[:, chosen], outliers.t[chosen]
+        if nodes.size == 0:
+            return cls.none(pruned)
+        signals = cls(nodes, _cavities(pruned, nodes, t), abs(outliers.strengths[chosen]))
+        signals = signals.mixed(np.linalg.pinv(np.linalg.qr(nodes.astype(float), "r"), 1e-3))
+
+        # The decoy moves all nodes alike. It can share its eigenvalue, and mix, with a signal.
+        constant = np.sqrt(pruned.degrees) / np.sqrt(pruned.degrees.sum())
+        cosines = np.abs(overlaps := constant @ signals.nodes)
+        expected = abs(t @ pruned.steps * signals.strengths).max() > 0.8
+        if not (expected and np.linalg.norm(cosines) > _DECOY):
+            return signals
+        others = np.arange(len(cosines)) != cosines.argmax()
+        return signals.without(overlaps[:, None] / np.linalg.norm(overlaps), others)
+
+    @property
+    def width(self) -> int:
+        return len(self.strengths)
+
+    def take(self, columns: np.ndarray | slice) -> Signals:
+        return Signals(*(each[..., columns] for each in self))
+
+    def mixed(self, matrix: np.ndarray) -> Signals:
+        """Return the linear combinations of the columns that `matrix` gives."""
+        matrix = matrix.astype(np.float32)
+        return Signals(self.nodes @ matrix, self.cavities @ matrix, self.strengths)
+
+    def without(self, directions: np.ndarray, kept: np.ndarray) -> Signals:
+        """Project out `directions`, orthonormal combinations of the columns, and return `kept`."""
+        projected = (np.eye(self.width) - directions @ directions.T)[:, kept]
+        return self.mixed(np.linalg.qr(projected)[0])._replace(strengths=self.strengths[kept])
+
+    def joined(self, other: Signals) -> Signals:
+        """Return these signals, and the directions of `other` that they do not already have."""
+        if self.width and other.width:
+            directions, cosines, _ = np.linalg.svd(other.nodes.T @ self.nodes, full_matrices=False)
+            known = directions[:, cosines > _SAME]
+            novel = np.sort(np.argsort(np.sum(known**2, 1))[: other.width - known.shape[1]])
+            other = other.without(known, novel)
+        both = Signals(*(np.concatenate(pair, -1) for pair in zip(self, other, strict=True)))
+        return both.take(np.argsort(-both.strengths, kind="stable"))
+
+
+def _cavities(pruned: Pruned, nodes: np.ndarray, t: np.ndarray) -> np.ndarray:
+    """Solve s_i = v(e, i) + t Σ_{j ∈ e, j ≠ i} v(e, j) for the cavity embeddings v(e, i)."""
+    matrix, classes = pruned.classes.matrix, pruned.classes.of_edge
+    shares = (t / (1 + (pruned.classes.sizes - 1) * t)).T.astype(np.float32)
+    received = shares[classes] * (
+        sp.csr_array(matrix.T, dtype=np.float32) @ nodes.astype(np.float32)
+    )
+    edges = column_of_entry(matrix)
+    scales = (1 / (1 - t)).T.astype(np.float32)[classes]
+    return (nodes[matrix.indices].astype(np.float32) - received[edges]) * scales[edges]

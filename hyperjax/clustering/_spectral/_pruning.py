@@ -1,4 +1,4 @@
-"""The part of a hypergraph that a spectrum can speak for."""
+"""Pruning a hypergraph of the parts that would put false outliers in its spectrum."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,28 +10,28 @@ from hyperjax._kernels import host_components
 from hyperjax.networks import Hypergraph, Names, first_copies
 from hyperjax.nonbacktracking import EdgeClasses, bulk_radius
 
-_FAR = 6  # times the median, for a hub or a giant edge
-_FEW_GIANTS, _FEW_HUBS = 50, 10  # more than these are a part of the structure
-_SMALL = 0.02  # of the largest component
-_PROBED = 1000  # nodes, for how much their edges overlap
+_FAR = 6  # a hub's degree, or a giant edge's size, is over this many times the median
+_FEW_GIANTS, _FEW_HUBS = 50, 10  # if there are more than these, they may be real structure
+_SMALL = 0.02  # a component under this share of the largest is pruned
+_PROBED = 1000  # the overlap of the edges is measured at about this many nodes
 
 
 @dataclass(frozen=True, eq=False)
-class Core:
-    """Without hubs, giant edges, small components and repeats, which all add false outliers.
+class Pruned:
+    """A hypergraph without its hubs, giant edges, small components and repeated edges.
 
-    Its edges have weight 1. Their true weights put them in up to three classes, and each size and
-    class is a kind with a coupling of its own, so weights count as far as they are informative.
+    Its edges have weight 1. Their true weights sort them into up to three tiers, and each size and
+    tier is an edge class with its own coupling, so weights count as far as they are informative.
     """
 
-    network: Hypergraph  # with every node
-    kinds: EdgeClasses
-    classes: np.ndarray  # of each kind, by weight
-    weights: np.ndarray  # each kind's mean
+    network: Hypergraph  # it keeps every node, even those that are left in no edge
+    classes: EdgeClasses
+    tiers: np.ndarray  # each class's tier of weights
+    weights: np.ndarray  # each class's mean weight
 
     @classmethod
-    def of(cls, h: Hypergraph) -> "Core | None":
-        """None if no edge is left."""
+    def of(cls, h: Hypergraph) -> Pruned | None:
+        """Prune a hypergraph. Return None if no edge is left."""
         matrix, weights = distinct_edges(h._matrix, np.asarray(h.edge_weights, float))
         if matrix.nnz:
             degrees = matrix.sum(1)
@@ -49,45 +49,46 @@ class Core:
         kept = counts[components[matrix.indices[matrix.indptr[:-1]]]] >= _SMALL * counts.max()
         matrix, weights = matrix[:, kept], weights[kept]
 
-        classes = thirds(weights, np.diff(matrix.indptr))
+        tiers = thirds(weights, np.diff(matrix.indptr))
         nodes, edges = (Names(np.arange(count)) for count in matrix.shape)
-        kinds = EdgeClasses.of(matrix, classes)
+        classes = EdgeClasses.of(matrix, tiers)
         means = [
-            np.bincount(kinds.of_edge, each) / np.bincount(kinds.of_edge)
-            for each in (classes, weights)
+            np.bincount(classes.of_edge, each) / np.bincount(classes.of_edge)
+            for each in (tiers, weights)
         ]
-        return cls(Hypergraph._from_matrix(matrix, nodes, edges, None, None), kinds, *means)
+        return cls(Hypergraph._from_matrix(matrix, nodes, edges, None, None), classes, *means)
 
     @cached_property
     def degrees(self) -> np.ndarray:
-        return np.bincount(self.kinds.matrix.indices, minlength=self.network.num_nodes)
+        return np.bincount(self.classes.matrix.indices, minlength=self.network.num_nodes)
 
     @cached_property
     def inside(self) -> np.ndarray:
+        """The nodes that still have an edge."""
         return np.flatnonzero(self.degrees)
 
     @cached_property
     def incidences(self) -> np.ndarray:
-        """Of each kind."""
-        return np.bincount(self.kinds.of_edge) * self.kinds.sizes
+        """The number of incidences in each class."""
+        return np.bincount(self.classes.of_edge) * self.classes.sizes
 
     @cached_property
     def branching(self) -> np.ndarray:
-        return self.kinds.branching(np.ones(self.network.num_edges))
+        return self.classes.branching(np.ones(self.network.num_edges))
 
     @cached_property
     def steps(self) -> np.ndarray:
-        """(k − 1) c_k: the mean number of ways on by each kind."""
+        """The mean number of next steps of a walk along each class, (k − 1) c_k."""
         return self.incidences @ self.branching / self.incidences.sum()
 
     @cached_property
     def widening(self) -> float:
         """How many times wider the bulk is because edges overlap, as nested ones do.
 
-        If pairs that share several edges multiply the variance by f, it is √f + √(f − 1). Chance,
-        and the groups themselves, are allowed twice the overlap that the degrees would give.
+        If pairs that share several edges multiply the variance by f, it is √f + √(f − 1). Up to
+        twice the overlap that the degrees would give is put down to chance and to the groups.
         """
-        matrix, probed = self.kinds.matrix, self.inside[:: len(self.inside) // _PROBED + 1]
+        matrix, probed = self.classes.matrix, self.inside[:: len(self.inside) // _PROBED + 1]
         couplings = 1 / (np.diff(matrix.indptr) - 1)
         rows = sp.csr_array(matrix)[probed] @ sp.diags_array(couplings)
         degrees = self.degrees.astype(float)
@@ -97,23 +98,22 @@ class Core:
         return np.sqrt(1 + excess) + np.sqrt(excess)
 
     def radius(self, couplings: np.ndarray) -> float:
-        """Of the bulk of J, with a number for each kind's C."""
+        """Return the radius of J's bulk, where each class's C is the number in `couplings`."""
         return bulk_radius(self.branching, couplings[:, None, None])
 
 
 def thirds(values: np.ndarray, amounts: np.ndarray) -> np.ndarray:
-    """Up to three classes of neighbouring values, with about equal total amounts."""
+    """Cut the values into up to three tiers of about equal total amount, and return the codes."""
     distinct, codes = np.unique(values, return_inverse=True)
     if len(distinct) <= 3:
         return codes
     shares = np.bincount(codes, amounts) / amounts.sum()
-    return np.unique((3 * (np.cumsum(shares) - shares / 2)).astype(int), return_inverse=True)[1][
-        codes
-    ]
+    tiers = (3 * (np.cumsum(shares) - shares / 2)).astype(int)
+    return np.unique(tiers, return_inverse=True)[1][codes]
 
 
 def distinct_edges(matrix: sp.csc_array, weights: np.ndarray) -> tuple[sp.csc_array, np.ndarray]:
-    """One edge for each set of two or more members that has weight, and that weight."""
+    """Merge repeated edges, adding their weights, and drop those of size 1 or of weight 0."""
     kept = (weights > 0) & (np.diff(matrix.indptr) > 1)
     if not kept.any():
         return matrix[:, kept], weights[kept]
@@ -123,5 +123,5 @@ def distinct_edges(matrix: sp.csc_array, weights: np.ndarray) -> tuple[sp.csc_ar
 
 
 def _far(counts: np.ndarray) -> np.ndarray:
-    """Which degrees, or sizes, are far above that of the median incidence."""
+    """Return which degrees, or sizes, are far above that of the median incidence."""
     return counts > _FAR * np.quantile(counts, 0.5, weights=counts, method="inverted_cdf")
