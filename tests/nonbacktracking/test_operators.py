@@ -146,7 +146,7 @@ def test_an_eigenvalue_of_j_has_gradients_in_the_blocks_and_the_weights():
 
 def test_outliers_of_a_sample_are_as_predicted_and_as_arpack_finds():
     model = hj.blockmodel.planted({2: 5, 3: 5}, {2: 0.8, 3: 0.55}, num_groups=3)
-    h, _ = model.sample(3000, seed=0)
+    h, _ = model.sample(12_000, seed=0)  # chance moves the outliers by about 1% at this size
     for name, op in ("plain", operator(h)), ("bp", bp_operator(h, model.blocks())):
         informative, decoys, radius = model.spectrum(name)
         expected = np.sort([value for value in (*informative, *decoys) if value > radius])[::-1]
@@ -154,7 +154,7 @@ def test_outliers_of_a_sample_are_as_predicted_and_as_arpack_finds():
         assert op.bulk_radius == pytest.approx(float(radius), rel=0.02)
         result = eigs(op, len(expected) + 2, bulk=1.1 * radius)
         found = np.asarray(result.values)[result.converged]
-        np.testing.assert_allclose(found, expected, rtol=0.07)
+        np.testing.assert_allclose(found, expected, rtol=0.05)
         if name == "plain":  # ARPACK can miss the copies that J has
             assert_same_values(found, arpack.eigs(op.to_scipy(), 3)[0], 20 * promised())
         else:

@@ -48,7 +48,7 @@ def unsharded(name):
 def assert_as_unsharded(name, path):
     for found, expected in zip(np.load(path).values(), unsharded(name), strict=True):
         assert found.shape == np.shape(expected)
-        assert abs(found - expected).sum() <= 30 * promised() * np.abs(expected).sum()
+        assert abs(found - expected).sum() <= 10 * promised() * np.abs(expected).sum()
 
 
 @pytest.fixture(scope="module")
