@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-import scipy.sparse as sp
 from jax.tree_util import Partial
 from jaxtyping import Array, ArrayLike, Bool, Float, Int
+lazy import scipy.sparse as sp
 
 from hyperjax._utilities import (
     array_module,
@@ -23,18 +23,18 @@ from hyperjax._utilities import (
 
 
 class Layout(NamedTuple):
-    """A vector's entries fill the corner of a grid, row by row, and the rest is padding."""
+    """How a vector is padded: its entries fill the top left corner of a grid, row by row."""
 
-    used: tuple[int, int]
-    room: tuple[int, int]
+    used: tuple[int, int]  # the shape of that corner
+    room: tuple[int, int]  # the shape of the grid
 
     @classmethod
-    def of(cls, length: int, capacity: int, rows: int = 1) -> "Layout":
+    def of(cls, length: int, capacity: int, rows: int = 1) -> Layout:
         return cls((rows, length), (rows, capacity))
 
     @property
     def corner(self) -> tuple[Array, ...]:
-        """`used`, on the device."""
+        """The numbers of rows and columns in use, as scalars on the device."""
         return tuple(scalar(count, np.int32) for count in self.used)
 
     def pad(self, vectors: Any) -> Any:
@@ -54,13 +54,13 @@ class Layout(NamedTuple):
 class Padded:
     """An operator as compiled code takes it. Operators of about one size look alike to `jit`."""
 
-    product: Partial  # of a grid; it keeps the padding at 0
-    rows: Int[Array, ""]
-    columns: Int[Array, "..."]  # one number, or a column with one for each row
+    product: Partial  # maps a grid to a grid, and keeps the padding at 0
+    rows: Int[Array, ""]  # how many rows of the grid are in use
+    columns: Int[Array, "..."]  # how many columns are: one number, or one for each row
     room: tuple[int, int] = field(metadata={"static": True})
 
     @classmethod
-    def of(cls, product: Partial, layout: Layout) -> "Padded":
+    def of(cls, product: Partial, layout: Layout) -> Padded:
         check_positions(layout.room[0] * layout.room[1], "operator's rows")
         rows, columns = layout.corner
         return cls(product, rows, columns, layout.room)
@@ -83,6 +83,7 @@ class Padded:
 
     @property
     def support(self) -> Bool[Array, " capacity"]:
+        """Which entries of a padded vector are not padding."""
         rows, columns = jnp.indices(self.room, np.int32, sparse=True)
         return ((rows < self.rows) & (columns < self.columns)).ravel()
 
@@ -101,7 +102,7 @@ class Operator:
         return (self._size,) * 2
 
     @property
-    def T(self) -> "Operator":
+    def T(self) -> Operator:
         """The transpose."""
         return self if self._symmetric else Transposed(self)
 
@@ -146,7 +147,7 @@ class Operator:
 
     @property
     def _symmetric(self) -> bool | None:
-        """None if that is not known."""
+        """Whether the matrix is symmetric, or None if that is not known."""
         return None
 
     @property
@@ -165,7 +166,7 @@ class Operator:
         raise NotImplementedError
 
     def _check_spectrum(self) -> None:
-        """Raise if it can be applied, but its eigenvalues would mislead."""
+        """Raise if the operator can be applied, but its eigenvalues would mislead."""
 
 
 @jax.tree_util.register_dataclass
@@ -206,7 +207,7 @@ def _transposed(matrix: Padded, grid: Array) -> Array:
 
 @jax.jit
 def on_rows(linear: Partial, rows: Array) -> Array:
-    """A real linear map, on each real or complex vector along the last axis."""
+    """Apply a real linear map to each real or complex vector along the last axis."""
     each = jnp.vectorize(linear, signature="(n)->(m)")
     if not jnp.iscomplexobj(rows):
         return each(rows)

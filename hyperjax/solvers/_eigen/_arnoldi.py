@@ -1,4 +1,4 @@
-"""A Krylov decomposition, A Vⱼ = Vⱼ₊₁ H: growing it, and shrinking it."""
+"""A Krylov decomposition, A Vⱼ = Vⱼ₊₁ H, which Arnoldi steps grow and restarts shrink."""
 
 from typing import Any, NamedTuple
 
@@ -12,21 +12,20 @@ from hyperjax.solvers._operator import Padded
 
 
 class Decomposition(NamedTuple):
-    basis: Float[Array, "m+1 capacity"]  # V, a vector a row; those past `filled` are stale
-    projected: Float[Array, "m+1 m"]  # H, with zeros in the columns from `filled` on
-    filled: Int[Array, ""]
-    fresh: Bool[Array, ""]  # whether the basis is invariant, and so goes on with a random vector
-    products: Int[Array, ""]
+    basis: Float[Array, "m+1 capacity"]  # V, with a vector in each row; stale after row j
+    projected: Float[Array, "m+1 m"]  # H, with zeros from column j on
+    filled: Int[Array, ""]  # j
+    fresh: Bool[Array, ""]  # whether the basis is invariant, so that the next vector is random
+    products: Int[Array, ""]  # with the matrix so far; a random vector counts as one
 
     @classmethod
-    def empty(cls, length: int, capacity: int, dtype: np.dtype) -> "Decomposition":
-        zero = np.int32(0)
+    def empty(cls, length: int, capacity: int, dtype: np.dtype) -> Decomposition:
         basis, projected = (jnp.zeros((length + 1, n), dtype) for n in (capacity, length))
-        return cls(basis, projected, jnp.asarray(zero), jnp.asarray(True), jnp.asarray(zero))
+        return cls(basis, projected, jnp.int32(0), jnp.asarray(True), jnp.int32(0))
 
     @property
     def square(self) -> Float[Array, "m m"]:
-        """The matrix within the filled part of the basis."""
+        """The projection Vⱼᵀ A Vⱼ, padded with zeros to m × m."""
         rows = self.projected[:-1]
         return jnp.where(self.unused[:, None] | ~jnp.isfinite(rows), 0, rows)
 
@@ -41,8 +40,8 @@ class Decomposition(NamedTuple):
         length: Array | int,
         seed: UInt32[Array, "2"],
         symmetric: bool,
-    ) -> "Decomposition":
-        """To this length, or to the whole space. Its A is that power of the matrix."""
+    ) -> Decomposition:
+        """Take Arnoldi steps with A = matrix ** power, to `length` vectors or the whole space."""
         index = jnp.arange(len(self.basis), dtype=np.int32)
         eps = jnp.finfo(self.basis.dtype).eps
 
@@ -59,7 +58,7 @@ class Decomposition(NamedTuple):
             row = old.filled + ~old.fresh
             known: Any = 0
             if symmetric:
-                vector, known = _less_the_latest(vector, old.basis, row)
+                vector, known = _lanczos_step(vector, old.basis, row)
             vector, column, rest = orthogonalise(vector, old.basis, index < row)
             column += known
             ends = (rest <= 4 * eps * jnp.max(abs(column))) | (row >= matrix.size)
@@ -75,8 +74,8 @@ class Decomposition(NamedTuple):
         full = jnp.minimum(length, matrix.size)
         return lax.while_loop(lambda now: now.filled < full, add, self)
 
-    def shrunk(self, rotation: Float[Array, "most+1 m+1"], count: Array) -> "Decomposition":
-        """Keep the first `count` rows of `rotation` times the basis, and go on from the next."""
+    def shrunk(self, rotation: Float[Array, "most+1 m+1"], count: Array) -> Decomposition:
+        """Restart with the first `count` rows of `rotation @ basis` as Vⱼ, and the next as vⱼ₊₁."""
         most = len(rotation) - 1
         kept = jnp.where(np.arange(most)[:, None] < count, rotation[:-1, :-1], 0)
         projected = matmul(rotation, matmul(jnp.nan_to_num(self.projected), kept.T))
@@ -88,9 +87,10 @@ class Decomposition(NamedTuple):
 
 
 def orthogonalise(vector: Array, basis: Array, active: Array) -> tuple[Array, Array, Array]:
-    """The direction of the part outside the active rows, the rest's coefficients, and its length.
+    """Remove a vector's components along the active rows of the basis, by Gram–Schmidt.
 
-    A pass that removes most of the vector leaves mostly rounding error, so it is repeated.
+    Return the remainder scaled to length 1, the components, and the remainder's length. A pass that
+    removes most of the vector leaves mostly rounding error, so it is repeated.
     """
 
     def remove(state: Any) -> Any:
@@ -110,10 +110,10 @@ def orthogonalise(vector: Array, basis: Array, active: Array) -> tuple[Array, Ar
     return vector * (1 / length), scale * total, scale * length
 
 
-def _less_the_latest(vector: Array, basis: Array, count: Array) -> tuple[Array, Array]:
-    """Without its parts along the last two of the first `count` rows; and those parts.
+def _lanczos_step(vector: Array, basis: Array, count: Array) -> tuple[Array, Array]:
+    """Remove the components along rows `count` − 2 and `count` − 1; return the rest, and them.
 
-    A symmetric matrix leaves little along the others, so that one pass over them is then enough.
+    With a symmetric matrix little lies along the other rows, so one pass over them is enough.
     """
     first = jnp.maximum(count - 2, 0)
     rows = lax.dynamic_slice_in_dim(basis, first, 2)
@@ -123,7 +123,7 @@ def _less_the_latest(vector: Array, basis: Array, count: Array) -> tuple[Array, 
 
 
 def _random(matrix: Padded, seed: Array, draw: Array, dtype: np.dtype) -> Array:
-    """Entries spread evenly over ±1. A hash is enough, and compiles faster than `jax.random`."""
+    """Return a vector uniform on ±1, from a hash, which compiles faster than `jax.random`."""
     bits = jnp.arange(matrix.capacity, dtype=np.uint32)
     words: list[Any] = [draw.astype(np.uint32), np.uint32(0), *seed, np.uint32(0)]
     for word in words:

@@ -25,7 +25,7 @@ from hyperjax.solvers._eigen._krylov import KrylovSchur
 from hyperjax.solvers._eigen._matrices import as_operator
 from hyperjax.solvers._eigen._pairs import Checks
 from hyperjax.solvers._eigen._perturbation import differentiable
-from hyperjax.solvers._eigen._wanted import Wanted
+from hyperjax.solvers._eigen._ritz import Wanted
 from hyperjax.solvers._fixed_point._iteration import Report
 from hyperjax.solvers._operator import Operator, Padded
 from hyperjax.solvers._settings import check_settings
@@ -33,7 +33,7 @@ from hyperjax.solvers._solve import run
 from hyperjax.solvers._status import Outcome, Status
 
 _MAX_ITER = 100_000
-_LONG = 50_000  # on shorter vectors, orthogonalising costs too little to save
+_LONG = 50_000  # on shorter vectors, orthogonalising is too cheap for a power to save time
 _WHOLE = 64  # up to this size the basis spans the whole space, and so can miss nothing
 
 
@@ -189,10 +189,13 @@ def _solve(
 
 
 def _power(matrix: Padded, basis: int) -> int:
-    """It pays only if orthogonalising reads about as much memory as a product does."""
+    """Return the power of the matrix to iterate on.
+
+    A power above 1 pays only if orthogonalising reads about as much memory as a product does.
+    """
     if matrix.capacity <= _LONG or 3 * basis * matrix.capacity < matrix.work:
         return 1
-    return 7 if default_float() == np.float64 else 3  # each step of it costs digits
+    return 7 if default_float() == np.float64 else 3  # a higher power would lose too many digits
 
 
 def _explain(status: Status, checks: Checks, report: Report) -> str:

@@ -2,7 +2,8 @@
 
 Where the unwanted eigenvalues fill a disc, no polynomial damps them better than a plain power does.
 So the method can run on an odd power of the matrix, and orthogonalise that much less often. A power
-can confuse two eigenvalues, or drown a small one. The final check sees that, and starts again.
+can map two eigenvalues to one, or lose a small one in rounding error. The final check detects both,
+and the solve then starts again on the matrix itself.
 """
 
 from dataclasses import dataclass, field
@@ -19,27 +20,26 @@ from hyperjax._utilities import update_if
 from hyperjax.solvers._eigen._arnoldi import Decomposition
 from hyperjax.solvers._eigen._multiplicity import MultiplicitySearch
 from hyperjax.solvers._eigen._pairs import Checks, Pairs, measured
-from hyperjax.solvers._eigen._ritz import SAME, Ritz
-from hyperjax.solvers._eigen._wanted import Wanted
+from hyperjax.solvers._eigen._ritz import ROUNDINGS, Ritz, Wanted
 from hyperjax.solvers._fixed_point._iteration import Report
 from hyperjax.solvers._operator import Padded
 from hyperjax.solvers._status import RUNNING, Status
 
 # With slots to spare, wait until an eigenvalue 1/16 outside the bulk would have outgrown it.
 _PATIENCE = 16
-_JUDGING = 200  # array entries that are worth the small eigenproblem, over its size cubed
+_RITZ_WORK = 200  # H's eigenproblem costs as much as reading this many times m³ array entries
 
 
 class State(NamedTuple):
     krylov: Decomposition
-    power: Int[Array, ""]
-    since: Int[Array, ""]  # the step at which that power was taken up
+    power: Int[Array, ""]  # of the matrix, which the decomposition is for
+    since: Int[Array, ""]  # the step at which the solve began to use that power
     ritz: Ritz
     search: MultiplicitySearch
     keep: Int[Array, ""]  # how many Schur vectors a restart would keep
-    lock: Bool[Array, ""]  # whether the next step drops all else, to go on from a random vector
+    lock: Bool[Array, ""]  # whether the next step keeps only those, and adds a random vector
     status: Int[Array, ""]
-    pairs: Pairs  # these and the checks are filled in at the end
+    pairs: Pairs  # the eigenpairs and their checks are zeros until the solve ends
     checks: Checks
 
     @property
@@ -50,20 +50,20 @@ class State(NamedTuple):
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class KrylovSchur:
-    """A solver whose step restarts the basis if it is full, extends it, and judges the result."""
+    """A solver whose step restarts the basis if it is full, extends it, and tests the result."""
 
     matrix: Padded
     wanted: Wanted
     max_iter: Int[Array, ""]
     seed: UInt32[Array, "2"]
-    length: int = field(metadata={"static": True})  # of the basis
-    power: int = field(metadata={"static": True})  # to begin with
+    length: int = field(metadata={"static": True})  # m, the most vectors in the basis
+    power: int = field(metadata={"static": True})  # the power of the matrix that is tried first
 
     @property
     def hidden_work(self) -> int:
         return 2 * self.length * self.matrix.capacity // self.power
 
-    def prepared(self) -> "KrylovSchur":
+    def prepared(self) -> KrylovSchur:
         return self
 
     def start(self) -> State:
@@ -91,29 +91,31 @@ class KrylovSchur:
         krylov = state.krylov.grown(
             self.matrix, state.power, length, self.seed, self.wanted.symmetric
         )
-        state = self._judge(
+        state = self._assess(
             state._replace(krylov=krylov, search=state.search.extended(krylov, begun))
         )
         return update_if(state.status != RUNNING, self._check, state)
 
     def result(self, state: State) -> tuple[Checks, Pairs, Checks, Report]:
         error = jnp.max(state.checks.residuals / abs(state.pairs.values))
-        pairs = state.pairs.written_out(state.krylov.basis)
+        pairs = state.pairs.expanded(state.krylov.basis)
         return state.checks, pairs, state.checks, Report(state.status, state.steps, error)
 
     @property
     def _keep(self) -> int:
+        """How many vectors a restart aims to keep: halfway from the wanted ones to all."""
         return (self.length + self.wanted.count - 1) // 2
 
     @property
     def _most(self) -> int:
+        """The most vectors that a restart can keep. One extra may complete a complex pair."""
         return min(self._keep + 1, self.length - 1)
 
     @property
     def _stride(self) -> int:
-        """How many new vectors it takes to be worth judging them."""
+        """How many vectors a step adds: enough to cost as much as the eigenproblem that follows."""
         work = self.matrix.work + self.hidden_work
-        return min(max(_JUDGING * self.length**3 // work, 1 + self.length // 8), self.length)
+        return min(max(_RITZ_WORK * self.length**3 // work, 1 + self.length // 8), self.length)
 
     def _restart(self, state: State) -> State:
         rows, index = np.arange(self._most + 1)[:, None], np.arange(self.length + 1)
@@ -128,13 +130,13 @@ class KrylovSchur:
             krylov=krylov._replace(fresh=krylov.fresh | state.lock), search=search
         )
 
-    def _judge(self, state: State) -> State:
-        """Whether to stop, to lock what has converged, or to go on; and what a restart keeps."""
+    def _assess(self, state: State) -> State:
+        """Decide whether to stop or to lock the converged vectors, and what a restart keeps."""
         krylov, wanted = state.krylov, self.wanted.raised(state.power)
         ritz = Ritz.of(krylov, wanted, state.ritz.norm)
         values, cuts = ritz.values[: wanted.count], np.arange(self.length + 1, dtype=np.int32)
-        count = jnp.sum(wanted.matters(values), dtype=np.int32)
-        closed, converged = ritz.cuts(krylov, self._goal(ritz, wanted, count, state.power))
+        count = jnp.sum(wanted.must_converge(values), dtype=np.int32)
+        closed, converged = ritz.invariance(krylov, self._goal(ritz, wanted, count, state.power))
         closed &= cuts <= jnp.minimum(self._most, krylov.filled)
         lockable = closed & converged & (cuts >= count)
 
@@ -147,7 +149,7 @@ class KrylovSchur:
         status = jnp.select(
             [
                 ~jnp.isfinite(ritz.norm),
-                ritz.belies(krylov, wanted),
+                ritz.is_asymmetric(krylov, wanted),
                 done,
                 state.steps >= self.max_iter,
             ],
@@ -163,32 +165,39 @@ class KrylovSchur:
         return state._replace(ritz=ritz, search=search, keep=keep, lock=lock, status=status)
 
     def _goal(self, ritz: Ritz, wanted: Wanted, count: Array, power: Array) -> Array:
-        """For the estimated residuals, with room for the errors that they leave out."""
+        """Return the bound on the estimated residuals. They omit rounding, so it is below `tol`."""
         values = ritz.values[: wanted.count]
         allowed = wanted.residual(values, ritz.norm, roundings=2)
-        goal = jnp.min(jnp.where(wanted.matters(values), allowed, jnp.inf)) / 2
+        goal = jnp.min(jnp.where(wanted.must_converge(values), allowed, jnp.inf)) / 2
         if self.power == 1:
             return goal
-        # An eigenvalue's power can be nearer to the others' than it is itself.
+        # A power can bring two eigenvalues closer, so tighten the bound by the gap to the next one.
         rest = jnp.fmax(abs(ritz.values[count]), wanted.bulk) / abs(ritz.values[count - 1])
         return goal * jnp.where(power > 1, jnp.fmax(1 - rest, 0.02), 1)
 
     def _check(self, state: State) -> State:
-        """The residuals are measured, so that errors in the decomposition cannot hide."""
+        """Measure the residuals with the matrix itself, so that the decomposition's errors show.
+
+        If a power of the matrix gave wrong eigenpairs, the state returned starts again without it.
+        """
         raised, norm = self.wanted.raised(state.power), state.ritz.norm
         estimates, coordinates = state.ritz.pairs(state.krylov, raised)
-        order = jnp.argsort(-raised.height(estimates))
+        order = jnp.argsort(-raised.sort_key(estimates))
         estimates, coordinates = estimates[order], jnp.pad(coordinates[order], [(0, 0), (0, 1)])
-        needed, root = raised.matters(estimates), 1 / state.power.astype(norm.dtype)
+        needed, root = raised.must_converge(estimates), 1 / state.power.astype(norm.dtype)
         moduli = jnp.where(needed, jnp.nan, abs(estimates) ** root)
         pairs, residuals = lax.map(
             lambda slot: measured(self.matrix, state.krylov, *slot),
             (estimates, moduli, coordinates),
         )
-        allowed = self.wanted.residual(pairs.values, norm**root, SAME)
+        allowed = self.wanted.residual(pairs.values, norm**root, ROUNDINGS)
         failed = jnp.any(needed & ~(residuals <= allowed))
-        drowned = ~jnp.all(needed) & (SAME * jnp.finfo(norm.dtype).eps * norm > raised.bulk)
-        again = (state.power > 1) & (failed | drowned | (state.status == Status.NOT_FINITE))
+        lost_in_rounding = ~jnp.all(needed) & (
+            ROUNDINGS * jnp.finfo(norm.dtype).eps * norm > raised.bulk
+        )
+        again = (state.power > 1) & (
+            failed | lost_in_rounding | (state.status == Status.NOT_FINITE)
+        )
         again &= state.status != Status.MAX_ITER
         status = jnp.where(
             (state.status == Status.CONVERGED) & failed, Status.STALLED, state.status

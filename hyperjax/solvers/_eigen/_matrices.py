@@ -1,16 +1,16 @@
 """Users' matrices and functions, as operators."""
 
 import operator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-import scipy.sparse as sp
 from jax.tree_util import Partial
 from jaxtyping import Array
+lazy import scipy.sparse as sp
 
 from hyperjax._utilities import (
     UNCHECKED,
@@ -26,6 +26,7 @@ from hyperjax.solvers._operator import Layout, Operator
 
 
 def as_operator(given: Any, size: int | None) -> Operator:
+    """Check whatever `eigs` was given as its matrix, and return it as an operator."""
     if isinstance(given, Operator):
         given._check_spectrum()
         return given
@@ -36,9 +37,9 @@ def as_operator(given: Any, size: int | None) -> Operator:
         return _Given(Partial(_sparse, values, *positions), given.shape[0])
     if isinstance(given, list | tuple) or hasattr(given, "__array__"):
         matrix = array_module(given).asarray(given)
-        return _Given(Partial(_dense, _real(matrix, _side(matrix.shape))), len(matrix))
+        return _Given(Partial(matmul, _real(matrix, _side(matrix.shape))), len(matrix))
     if hasattr(given, "shape"):
-        return _from_function(jax.tree_util.Partial(operator.matmul, given), _side(given.shape))
+        return _from_function(Partial(operator.matmul, given), _side(given.shape))
     if not callable(given):
         raise TypeError(f"expected a matrix, an operator or a function, but got {given!r}")
     if not (isinstance(size, Integral) and size >= 1):
@@ -46,18 +47,17 @@ def as_operator(given: Any, size: int | None) -> Operator:
     return _from_function(given, int(size))
 
 
-@jax.tree_util.register_dataclass
 @dataclass(frozen=True, eq=False, repr=False)
 class _Given(Operator):
-    product: Partial
-    length: int = field(metadata={"static": True})
+    multiply: Partial  # takes a vector of this length, without padding
+    length: int
 
     @property
     def _layout(self) -> Layout:
         return Layout.of(self.length, self.length)
 
     def _product(self) -> Partial:
-        return self.product
+        return Partial(_on_one_row, self.multiply)
 
 
 def _side(shape: tuple[int, ...]) -> int:
@@ -77,7 +77,7 @@ def _real(values: Any, size: int) -> Array:
 
 
 def _from_function(function: Any, size: int) -> Operator:
-    def checked(function: Any, x: Array) -> Array:
+    def checked(x: Array, function: Any) -> Array:
         image = jnp.asarray(function(x))
         if image.shape != x.shape or jnp.iscomplexobj(image):
             raise ValueError(
@@ -88,23 +88,19 @@ def _from_function(function: Any, size: int) -> Operator:
 
     example = jax.ShapeDtypeStruct((size,), default_float())
     try:
-        staged = stage(lambda x, function: checked(function, x), example, extra=(function,))
+        staged = stage(checked, example, extra=(function,))
     except jax.errors.TracerArrayConversionError as error:
         raise TypeError(
             "the product must be written in JAX, but it converts its vector to NumPy: use "
             "jax.numpy, or pass an array or a sparse matrix"
         ) from error
-    return _Given(Partial(_staged, staged), size)
-
-
-def _dense(matrix: Array, x: Array) -> Array:
-    return matmul(matrix, x[0])[None]
+    return _Given(Partial(Staged.__call__, staged), size)
 
 
 def _sparse(values: Array, rows: Array, columns: Array, x: Array) -> Array:
-    terms = values * x[0].at[columns].get(**UNCHECKED)
-    return jnp.zeros_like(x[0]).at[rows].add(terms, **UNCHECKED)[None]
+    terms = values * x.at[columns].get(**UNCHECKED)
+    return jnp.zeros_like(x).at[rows].add(terms, **UNCHECKED)
 
 
-def _staged(function: Staged, x: Array) -> Array:
-    return function(x[0])[None]
+def _on_one_row(multiply: Partial, grid: Array) -> Array:
+    return multiply(grid[0])[None]

@@ -15,30 +15,29 @@ from jaxtyping import Array, Inexact, Int
 
 from hyperjax._utilities import matmul
 from hyperjax.solvers._eigen._arnoldi import Decomposition
-from hyperjax.solvers._eigen._ritz import SAME
-from hyperjax.solvers._eigen._wanted import Wanted
+from hyperjax.solvers._eigen._ritz import ROUNDINGS, Wanted
 
-_ODDS = 1e4  # against missing a copy
+_ODDS = 1e4  # the odds against missing a copy
 
 
 class MultiplicitySearch(NamedTuple):
-    values: Inexact[Array, " k"]  # the locked ones
-    needed: Int[Array, ""]  # how many of those matter; −1 before the first search
-    growth: Inexact[Array, "k m+1"]  # yᴴV over yᴴv, if there were a copy
+    values: Inexact[Array, " k"]  # the locked eigenvalues
+    needed: Int[Array, ""]  # how many of those must converge; −1 before the first search
+    growth: Inexact[Array, "k m+1"]  # for each value, what yᴴV / yᴴv would be if a copy remained
 
     @classmethod
-    def of(cls, values: Array, needed: Array, locked: Array, length: int) -> "MultiplicitySearch":
-        """One whose random vector comes after this many `locked` vectors."""
+    def of(cls, values: Array, needed: Array, locked: Array, length: int) -> MultiplicitySearch:
+        """Start a search whose random vector follows the first `locked` vectors of the basis."""
         start = (np.arange(length + 1) == locked).astype(values.dtype)
         return cls(values, needed, jnp.broadcast_to(start, (len(values), length + 1)))
 
-    def rotated(self, rotation: Array) -> "MultiplicitySearch":
-        """After a restart."""
+    def rotated(self, rotation: Array) -> MultiplicitySearch:
+        """Return the search in the coordinates of a basis that a restart has rotated."""
         growth = matmul(self.growth, rotation.T)
         return self._replace(growth=jnp.zeros_like(self.growth).at[:, : len(rotation)].set(growth))
 
-    def extended(self, krylov: Decomposition, start: Array) -> "MultiplicitySearch":
-        """Over the vectors that have joined the basis after the one at `start`."""
+    def extended(self, krylov: Decomposition, start: Array) -> MultiplicitySearch:
+        """Return the search with the growth of the basis vectors that follow row `start`."""
         tiny = jnp.finfo(krylov.projected.dtype).eps * jnp.max(abs(krylov.projected))
 
         def extend(j: Array, rows: Array) -> Array:
@@ -51,12 +50,12 @@ class MultiplicitySearch(NamedTuple):
     def verdict(
         self, values: Array, wanted: Wanted, norm: Array, size: Array
     ) -> tuple[Array, Array]:
-        """Whether these are still the locked values, and whether no copy can be missing."""
-        needed, close = wanted.matters(values), 4 * wanted.residual(values, norm, SAME)
+        """Return whether `values` are still the locked ones, and whether no copy can be missing."""
+        needed, close = wanted.must_converge(values), 4 * wanted.residual(values, norm, ROUNDINGS)
         same = (self.needed == needed.sum()) & jnp.all(
             ~needed | (abs(values - self.values) <= close)
         )
-        # With no slot to spare, a copy of the last one would change nothing.
+        # With no slot to spare, a copy of the last eigenvalue would change nothing.
         heights = abs(values) if wanted.sign is None else wanted.sign * values
         suspects = needed & ((heights > heights[-1] + close) | ~needed.all())
         cleared = same & (jnp.max(abs(self.growth), 1) > _ODDS * jnp.sqrt(size))

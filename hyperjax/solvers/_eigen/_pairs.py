@@ -1,4 +1,4 @@
-"""Eigenpairs, checked against the matrix itself, and written out at full length."""
+"""Eigenpairs, checked against the matrix itself, and expanded from the basis to full length."""
 
 from typing import NamedTuple
 
@@ -14,19 +14,21 @@ from hyperjax.solvers._operator import Padded
 
 class Pairs(NamedTuple):
     values: Inexact[Array, " k"]
-    vectors: Inexact[Array, "k n"]  # padded, or as coordinates in the basis
+    vectors: Inexact[Array, "k n"]  # padded vectors, or their coordinates in the basis
 
-    def written_out(self, basis: Array) -> "Pairs":
-        """From coordinates. Each vector gets length 1, and a real and positive anchor."""
+    def expanded(self, basis: Array) -> Pairs:
+        """Turn coordinates into vectors of length 1, each with a real and positive pivot entry."""
         coordinates = self.vectors / jnp.linalg.norm(self.vectors, axis=1, keepdims=True)
         vectors = matmul(coordinates.real, basis)
         if jnp.iscomplexobj(coordinates):
             vectors = lax.complex(vectors, matmul(coordinates.imag, basis))
-        phases = jax.vmap(lambda vector: jnp.sign(vector[anchor(vector)]))(vectors)
+        phases = jax.vmap(lambda vector: jnp.sign(vector[pivot(vector)]))(vectors)
         return Pairs(self.values, vectors * phases.conj()[:, None])
 
 
 class Checks(NamedTuple):
+    """Each eigenpair's measured residual, and the largest that would count as converged."""
+
     residuals: Float[Array, " k"]
     allowed: Float[Array, " k"]
 
@@ -34,19 +36,19 @@ class Checks(NamedTuple):
 def measured(
     matrix: Padded, krylov: Decomposition, estimate: Array, modulus: Array, coordinates: Array
 ) -> tuple[Pairs, Array]:
-    """One eigenpair, and its residual.
+    """Multiply one Ritz vector by the matrix, and return its eigenpair and its true residual.
 
-    `estimate` is its value, or an odd power of that. The value is the Rayleigh quotient, but with
-    this `modulus` unless that is NaN.
+    `estimate` is the Ritz value, which may belong to an odd power of the matrix. The eigenvalue
+    returned is the Rayleigh quotient, rescaled to `modulus` unless that is NaN.
     """
     active = jnp.arange(len(coordinates)) < krylov.filled
 
     def image_of(part: Array) -> tuple[Array, Array]:
-        """The product's coordinates, and the length of what lies outside the basis."""
+        """Return the product's coordinates, and the length of its part outside the basis."""
         return orthogonalise(matrix(matmul(part, krylov.basis)), krylov.basis, active)[1:]
 
     if jnp.iscomplexobj(coordinates):
-        coordinates *= jnp.sign(coordinates[anchor(coordinates)]).conj()
+        coordinates *= jnp.sign(coordinates[pivot(coordinates)]).conj()
         coordinates = jnp.where(estimate.imag == 0, coordinates.real, coordinates)
 
         def if_nonzero(part: Array) -> tuple[Array, Array]:
@@ -65,7 +67,7 @@ def measured(
     return Pairs(*(jnp.where(mirrored, a.conj(), a) for a in (value, coordinates))), residual
 
 
-def anchor(vector: Array) -> Array:
-    """The first entry that is about the largest, so that rounding does not choose among equals."""
+def pivot(vector: Array) -> Array:
+    """Return the first position of about the largest modulus, so that rounding breaks no ties."""
     squares = vector.real**2 + vector.imag**2
     return jnp.argmax(squares >= 0.999 * jnp.max(squares))

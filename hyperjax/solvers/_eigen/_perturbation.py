@@ -18,18 +18,18 @@ from jaxtyping import Array
 
 from hyperjax._utilities import matmul, recent_jit
 from hyperjax.solvers._eigen._krylov import KrylovSchur
-from hyperjax.solvers._eigen._pairs import Checks, Pairs, anchor
-from hyperjax.solvers._eigen._ritz import SAME
+from hyperjax.solvers._eigen._pairs import Checks, Pairs, pivot
+from hyperjax.solvers._eigen._ritz import ROUNDINGS
 from hyperjax.solvers._fixed_point._implicit import moving_leaves, with_leaves
 from hyperjax.solvers._operator import on_rows
 
-Linear = Callable[[Array], Array]
-_RESTART = 30
+type Linear = Callable[[Array], Array]
+_RESTART = 30  # GMRES restarts after this many steps
 
 
 @jax.custom_jvp
 def differentiable(solver: KrylovSchur, checks: Checks, pairs: Pairs) -> Pairs:
-    """`pairs`, now with their derivatives in the parameters of the solver's matrix."""
+    """Return `pairs`, with their derivatives in the parameters of the solver's matrix."""
     return pairs
 
 
@@ -43,6 +43,7 @@ def _jvp(primals: tuple[Any, ...], tangents: tuple[Any, ...]) -> tuple[Pairs, Pa
 @recent_jit
 @partial(jax.checkpoint, prevent_cse=False)
 def _tangents(solver: KrylovSchur, checks: Checks, pairs: Pairs, moving: dict[int, Array]) -> Pairs:
+    """Return dλ and dx, given the tangents of the matrix's leaves by their positions."""
     (values, vectors), leaves = pairs, jax.tree.leaves(solver.matrix)
     converged = checks.residuals <= checks.allowed
 
@@ -67,13 +68,13 @@ def _tangents(solver: KrylovSchur, checks: Checks, pairs: Pairs, moving: dict[in
     coupling = matmul(lax.map(apply, known), duals.T) * (~apart & ~np.eye(len(values), dtype=bool))
     coupling -= lax.stop_gradient(coupling)
 
-    side = 1 if solver.wanted.sign is None else solver.wanted.sign  # it keeps the system definite
+    side = 1 if solver.wanted.sign is None else solver.wanted.sign  # keeps `shifted` definite
 
     def outside(x: Array) -> Array:
         return x - matmul(matmul(x, duals.T), known)
 
     def shifted(value: Array, z: Array) -> Array:
-        """The identity within X, so that a right side of pure rounding error has a solution."""
+        """Apply P (λ − A) outside X, and ±1 within it, so that any right side has a solution."""
         part = outside(z)
         return outside(value * part - apply(part)) / scale + side * (z - part)
 
@@ -109,21 +110,21 @@ def _tangents(solver: KrylovSchur, checks: Checks, pairs: Pairs, moving: dict[in
 
 
 def _normalised(vector: Array, change: Array) -> Array:
-    """The change that keeps the length at 1, and the anchor real."""
+    """Return the vector's tangent, adjusted to keep its length at 1 and its pivot entry real."""
     along = jnp.sum(vector.conj() * change).real
     if not jnp.iscomplexobj(vector):
         return change - along * vector
-    at = anchor(vector)
+    at = pivot(vector)
     turn = change[at].imag / vector[at].real
     return change - lax.complex(along, turn) * vector
 
 
 def _solve(solver: KrylovSchur, matvec: Linear, b: Array) -> Array:
-    """NaN if it fails, which JAX's solvers do not report."""
-    tol = jnp.clip(solver.wanted.tol, SAME * jnp.finfo(b.dtype).eps, 1e-3)
+    """Solve by CG or GMRES, and return NaN on a failure, which JAX's solvers do not report."""
+    tol = jnp.clip(solver.wanted.tol, ROUNDINGS * jnp.finfo(b.dtype).eps, 1e-3)
     length = jnp.linalg.norm(b)
     b = jnp.where(length > 0, b / length, 0)
-    if (sign := solver.wanted.sign) is not None:  # with it the system is positive definite
+    if (sign := solver.wanted.sign) is not None:  # times the sign, the system is positive definite
         x = cg(lambda x: sign * matvec(x), sign * b, tol=tol, maxiter=solver.max_iter)[0]
     else:
         restarts = solver.max_iter // _RESTART + 1
@@ -134,7 +135,10 @@ def _solve(solver: KrylovSchur, matvec: Linear, b: Array) -> Array:
 
 
 def _nan_unless(usable: Array, tangents: Array) -> Array:
-    """The identity, but NaN for what is not usable. Unlike a product, it lets 0 through."""
+    """Return the tangents, with NaN where they are not usable, in forward and in reverse mode.
+
+    Unlike a product with NaN, this keeps a 0, so an unused eigenpair does not spoil a gradient.
+    """
 
     def solve(_: Linear, b: Array) -> Array:
         return jnp.where(usable | (b == 0), b, jnp.nan)

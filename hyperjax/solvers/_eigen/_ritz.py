@@ -1,30 +1,71 @@
-"""The small eigenproblem of a Krylov decomposition."""
+"""The eigenvalues that a solve wants, and their Ritz approximations in a Krylov basis."""
 
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jaxtyping import Array, Float, Inexact
+from jaxtyping import Array, Bool, Float, Inexact
 
 from hyperjax._utilities import matmul
 from hyperjax.solvers._eigen._arnoldi import Decomposition
 from hyperjax.solvers._eigen._schur import ordered_schur
-from hyperjax.solvers._eigen._wanted import Wanted
 
-SAME = 300
-"""Residuals, and gaps between eigenvalues, of this many roundings cannot be told from 0."""
+ROUNDINGS = 300
+"""A residual, or a gap between eigenvalues, below this many times ε‖A‖ cannot be told from 0."""
+# Two real eigenvalues that are close look like a complex pair until they have converged.
+_NEARLY_REAL = 0.05
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Wanted:
+    """Which eigenvalues a solve must find, and how accurately."""
+
+    sign: Float[Array, ""] | None  # 1 for the largest, −1 for the smallest; None goes by modulus
+    bulk: Float[Array, ""]  # eigenvalues within this edge need not converge; NaN if there is none
+    tol: Float[Array, ""]
+    count: int = field(metadata={"static": True})
+
+    @property
+    def symmetric(self) -> bool:
+        return self.sign is not None
+
+    def raised(self, power: Array | int) -> Wanted:
+        """Return the same request for an odd power of the matrix."""
+        return replace(self, bulk=self.bulk**power)
+
+    def sort_key(self, values: Array) -> Array:
+        """Return the numbers by which eigenvalues are reported, the highest first."""
+        if self.sign is not None:
+            return self.sign * values
+        # Among equal moduli, the one farthest right comes first, and then the upper of a pair.
+        nudge = jnp.minimum(2 * self.tol + 100 * jnp.finfo(values.dtype).eps, 1e-4)
+        return abs(values) + nudge * (values.real + values.imag / 8)
+
+    def must_converge(self, values: Array) -> Bool[Array, "..."]:
+        """Return whether each eigenvalue is real and outside the bulk, or True without a bulk."""
+        if self.sign is not None:
+            return ~(self.sign * values <= self.sign * self.bulk)
+        real = abs(values.imag) <= _NEARLY_REAL * abs(values)
+        return jnp.isnan(self.bulk) | (real & (abs(values) > self.bulk))
+
+    def residual(self, values: Array, norm: Array, roundings: float) -> Array:
+        """Return the allowed residuals: tol |λ|, or `roundings` ε‖A‖ if larger."""
+        return jnp.maximum(self.tol * abs(values), roundings * jnp.finfo(norm.dtype).eps * norm)
 
 
 class Ritz(NamedTuple):
-    """The best approximations within the basis, the wanted ones first."""
+    """The eigenvalues and Schur vectors of the projected matrix H, the wanted ones first."""
 
     values: Inexact[Array, " m"]
     schur: Float[Array, "m m"]  # orthogonal; the first j columns go with the first j values
-    norm: Float[Array, ""]  # of the matrix, roughly
+    norm: Float[Array, ""]  # an estimate of ‖A‖, from the largest column of H so far
 
     @classmethod
-    def of(cls, krylov: Decomposition, wanted: Wanted, norm: Array) -> "Ritz":
+    def of(cls, krylov: Decomposition, wanted: Wanted, norm: Array) -> Ritz:
         norm = jnp.maximum(norm, jnp.max(jnp.sum(abs(krylov.projected), 0)))
         small, unused = krylov.square, krylov.unused
         if wanted.sign is not None:
@@ -34,35 +75,40 @@ class Ritz(NamedTuple):
 
         def priority(values: Array, vectors: Array) -> Array:
             absent = jnp.sum(jnp.where(unused[:, None], abs(vectors) ** 2, 0), 0) > 0.5
-            return jnp.where(absent, -jnp.inf, wanted.priority(values, norm))
+            # Eigenvalues that must converge come first, and those of H's padding come last.
+            keys = wanted.sort_key(values)
+            keys = jnp.where(wanted.must_converge(values), keys, keys - 4 * norm)
+            return jnp.where(absent, -jnp.inf, keys)
 
         return cls(*ordered_schur(small, priority, 4 * jnp.finfo(norm.dtype).eps * norm), norm)
 
-    def cuts(self, krylov: Decomposition, goal: Array) -> tuple[Array, Array]:
-        """For j = 0, …, m, whether the first j Schur vectors are invariant under H, and under A.
+    def invariance(self, krylov: Decomposition, goal: Array) -> tuple[Array, Array]:
+        """Return two masks over j = 0, …, m, which say if the first j Schur vectors are invariant.
 
-        A cut through a complex pair, or through a defective eigenvalue, is not.
+        The first is for H, and is false where j splits a complex pair or a defective eigenvalue.
+        The second is for A, and is true where those vectors' residual is within `goal`.
         """
         inner = lax.cummax(abs(matmul(self.schur.T, matmul(krylov.square, self.schur))), 1)
         leaks = jnp.pad(jnp.max(jnp.tril(inner, -1), 0), (1, 0))
         last = matmul(krylov.projected[krylov.filled], self.schur) / _or_one(self.norm)
         residuals = jnp.pad(jnp.sqrt(jnp.cumsum(last**2)) * self.norm, (1, 0))
-        noise = SAME / 10 * jnp.finfo(goal.dtype).eps * self.norm
+        noise = ROUNDINGS / 10 * jnp.finfo(goal.dtype).eps * self.norm
         return leaks <= jnp.clip(goal / 10, noise, 100 * noise), residuals <= goal
 
-    def belies(self, krylov: Decomposition, wanted: Wanted) -> Array | bool:
-        """Whether the matrix should be symmetric, and plainly is not."""
+    def is_asymmetric(self, krylov: Decomposition, wanted: Wanted) -> Array | bool:
+        """Return whether the matrix was given as symmetric, although H shows that it is not."""
         skew = jnp.max(abs(krylov.square - krylov.square.T))
-        return wanted.symmetric and skew > 4 * wanted.residual(self.norm, self.norm, SAME)
+        return wanted.symmetric and skew > 4 * wanted.residual(self.norm, self.norm, ROUNDINGS)
 
     def pairs(self, krylov: Decomposition, wanted: Wanted) -> tuple[Array, Array]:
-        """The wanted values, and a row of coordinates in the basis for each one's vector."""
+        """Return the wanted Ritz values, and each one's vector as coordinates in the basis."""
         values = self.values[: wanted.count]
         if wanted.symmetric:
             return values, self.schur.T[: wanted.count]
-        close = wanted.residual(values, self.norm, SAME)
+        close = wanted.residual(values, self.norm, ROUNDINGS)
         values = jnp.where(abs(values.imag) <= close / 4, values.real, values)
-        # The vectors of least residual. Copies of an eigenvalue take different ones, if they can.
+        # A refined Ritz vector is the right singular vector that minimises ‖(H − λ) y‖.
+        # Copies of an eigenvalue take successive singular vectors, if their residuals are small.
         copies = abs(values[:, None] - values) <= close / 4
         first, rank = jnp.argmax(copies, 1), jnp.sum(jnp.tril(copies, -1), 1)
         small = krylov.square + jnp.diag(krylov.unused * 4 * _or_one(self.norm))

@@ -6,30 +6,30 @@ from typing import Any
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jax.extend.core import Primitive
-from jax.interpreters import batching, mlir
 from jaxtyping import Array, Complex, Float
 
 from hyperjax._utilities import matmul
 
-Square = Complex[Array, "m m"]
+type Square = Complex[Array, "m m"]
 
 
 def ordered_schur(
     matrix: Float[Array, "m m"], priority: Callable[[Array, Array], Array], noise: Array
 ) -> tuple[Complex[Array, " m"], Float[Array, "m m"]]:
-    """The eigenvalues, highest `priority(values, vectors)` first, and an orthogonal matrix.
+    """Return the eigenvalues, highest `priority(values, vectors)` first, and real Schur vectors.
 
-    Its first j columns span the invariant subspace of the first j eigenvalues, unless those split a
+    The first j vectors span the invariant subspace of the first j eigenvalues, unless those split a
     complex pair. Priorities within `noise` of each other count as equal.
     """
-    triangle, vectors = _schur_p.bind(matrix + 0j)
+    triangle, vectors = lax.platform_dependent(
+        matrix + 0j, cpu=lambda square: tuple(lax.linalg.schur(square)), default=qr_iteration
+    )
     values, vectors = _sort(triangle, vectors, priority(jnp.diag(triangle), vectors), noise)
     return values, _real_basis(vectors)
 
 
 def qr_iteration(matrix: Square) -> tuple[Square, Square]:
-    """T and U with matrix = U T Uᴴ, from `qr` alone. XLA has `schur` only for the CPU."""
+    """Return T and U with matrix = U T Uᴴ, by shifted QR steps. XLA has `schur` only on a CPU."""
     index, eye = np.arange(len(matrix)), jnp.eye(len(matrix), dtype=matrix.dtype)
     negligible = 2 * jnp.finfo(matrix.dtype).eps * jnp.linalg.norm(matrix)
 
@@ -55,7 +55,10 @@ def qr_iteration(matrix: Square) -> tuple[Square, Square]:
 
 
 def _sort(triangle: Square, vectors: Square, keys: Array, noise: Array) -> tuple[Array, Square]:
-    """Odd-even sort: each round rotates all the neighbours that are the wrong way round."""
+    """Reorder a Schur form by falling keys, and return its eigenvalues and vectors.
+
+    This is an odd-even sort: each round swaps misordered neighbours by Givens rotations.
+    """
     index = np.arange(len(keys), dtype=np.int32)
 
     def exchange(state: Any) -> Any:
@@ -82,7 +85,10 @@ def _sort(triangle: Square, vectors: Square, keys: Array, noise: Array) -> tuple
 
 
 def _real_basis(vectors: Square) -> Float[Array, "m m"]:
-    """Each column adds the longest real direction in what the earlier ones leave of it."""
+    """Return real orthonormal vectors that span the same nested subspaces, where those are real.
+
+    Each is the longest real direction in the part of its column that the earlier ones do not span.
+    """
 
     def add(rest: Square, column: Any) -> tuple[Square, Array]:
         vector = rest[:, column]
@@ -91,20 +97,3 @@ def _real_basis(vectors: Square) -> Float[Array, "m m"]:
         return rest - real[:, None] * jnp.sum(real[:, None] * rest, 0), real
 
     return jnp.linalg.qr(lax.scan(add, vectors, np.arange(len(vectors), dtype=np.int32))[1].T)[0]
-
-
-def _lowering(schur: Callable[[Square], Any]) -> Any:
-    return mlir.lower_fun(jnp.vectorize(lambda a: tuple(schur(a)), signature="(m,m)->(m,m),(m,m)"))
-
-
-# On JAX 0.10, `lax.platform_dependent` cannot export a CPU's own operation beside other platforms.
-_schur_p = Primitive("schur_anywhere")
-_schur_p.multiple_results = True
-_schur_p.def_impl(lax.linalg.schur)
-_schur_p.def_abstract_eval(lambda matrix: (matrix, matrix))
-mlir.register_lowering(_schur_p, _lowering(qr_iteration))
-mlir.register_lowering(_schur_p, _lowering(lax.linalg.schur), platform="cpu")
-batching.primitive_batchers[_schur_p] = lambda matrices, axes: (
-    _schur_p.bind(jnp.moveaxis(matrices[0], axes[0], 0)),
-    (0, 0),
-)

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import equinox as eqx
 import jax
 import numpy as np
 from jaxtyping import PyTree
+lazy import equinox as eqx
 
 from hyperjax._utilities import (
     ROWS,
@@ -131,7 +131,7 @@ def fit(
     bar = progress("fitting", unit=" steps")
     with bar, np.errstate(all="ignore"):  # a trial may overflow, and is then rejected
         while history.status is None and len(history.losses) <= max_iter:
-            history.record(method.step(history.latest), method.searches)
+            history.record(*method.step(history.latest), method.searches)
             bar.set_postfix(loss=f"{history.best.loss:.6g}", refresh=False)
             bar.update()
 
@@ -149,6 +149,7 @@ def fit(
 
 
 def _brief(leaf: Any) -> str:
+    """Describe a parameter for the summary: a few values in full, or its shape and range."""
     if not eqx.is_inexact_array(leaf):
         return str(leaf)
     values = np.asarray(leaf)

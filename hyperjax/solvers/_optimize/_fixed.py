@@ -24,7 +24,7 @@ class Fixed(eqx.Module):
 
     @property
     def value(self) -> PyTree:
-        """What it holds."""
+        """The pytree that is held fixed, without derivatives."""
         return frozen(self.held)
 
 
@@ -33,5 +33,5 @@ def is_fixed(node: Any) -> bool:
 
 
 def released(tree: PyTree) -> PyTree:
-    """With each `Fixed` replaced by its value."""
+    """Return the tree with each `Fixed` replaced by its value."""
     return jax.tree.map(lambda node: node.value if is_fixed(node) else node, tree, is_leaf=is_fixed)

@@ -4,24 +4,19 @@ It runs in NumPy, so it compiles nothing, and no rule in it depends on the scale
 """
 
 from collections import deque
-from typing import NamedTuple
 
 import numpy as np
 
 from hyperjax.solvers._optimize._objective import Objective, Point
 from hyperjax.solvers._status import Status
 
-_MEMORY = 20
+_MEMORY = 20  # how many pairs of a step and its change in gradient are kept
 _DECREASE, _CURVATURE = 1e-4, 0.9  # Wolfe's constants
 _LONGEST_FIRST_TRIAL, _RESTART = 2.0, 10
-TRIALS = 30
+TRIALS = 30  # the most evaluations in one line search
 
-
-class Step(NamedTuple):
-    """The next point, or None if there is none; and the status of a fit that ends here."""
-
-    point: Point | None
-    status: Status = Status.CONVERGED
+type Step = tuple[Point | None, Status]
+"""The next point, or None if none was found; and the status that a fit would have if it ended."""
 
 
 class LBFGS:
@@ -32,22 +27,23 @@ class LBFGS:
         self._pairs: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=_MEMORY)
 
     def step(self, here: Point) -> Step:
-        step = self._search(here, self._direction(here))
-        if step.point is None and self._pairs:
-            # Most restarts only confirm the end, so they begin near the last step's length.
+        """Search along the L-BFGS direction, and if that fails, along the gradient."""
+        point, status = self._search(here, self._direction(here))
+        if point is None and self._pairs:
+            # Usually the fit has converged by now, so start near the last step's length.
             reach = min(1, _RESTART * here.length(self._pairs[-1][0]))
             self._pairs.clear()
-            first, step = step, self._search(here, reach * self._direction(here))
-            if step.point is None and first.status == Status.CONVERGED:
-                return first
-        if step.point is not None:
-            s, y = step.point.x - here.x, step.point.gradient - here.gradient
+            point, retried = self._search(here, reach * self._direction(here))
+            if point is not None or status != Status.CONVERGED:
+                status = retried
+        if point is not None:
+            s, y = point.x - here.x, point.gradient - here.gradient
             if s @ y > 1e-10 * np.linalg.norm(s) * np.linalg.norm(y):
                 self._pairs.append((s, y))
-        return step
+        return point, status
 
     def _direction(self, here: Point) -> np.ndarray:
-        """−H⁻¹g, by the two-loop recursion."""
+        """Return the quasi-Newton direction −H⁻¹g, by the two-loop recursion."""
         if not self._pairs:
             return -here.gradient / np.linalg.norm(here.gradient / np.maximum(np.abs(here.x), 1))
         direction, weights = -here.gradient, []
@@ -61,10 +57,10 @@ class LBFGS:
         return direction
 
     def _search(self, here: Point, direction: np.ndarray) -> Step:
-        """A point that meets Wolfe's conditions, or failing that any that is lower."""
+        """Find a point on the line meeting Wolfe's conditions, or else any that is lower."""
         slope, length = here.gradient @ direction, here.length(direction)
         if not (slope < 0 and 0 < length < np.inf):
-            return Step(None, Status.STALLED)
+            return None, Status.STALLED
         t, low, high = min(1, _LONGEST_FIRST_TRIAL / length), 0.0, np.inf
         found, blocked, turned, rise = None, False, False, 0.0
         for _ in range(TRIALS):
@@ -77,7 +73,7 @@ class LBFGS:
             else:
                 levelled = new_slope >= _CURVATURE * slope
                 turned, rise = turned or levelled, max(rise, change)
-                if abs(change) <= here.noise:  # the slopes still know the change
+                if abs(change) <= here.noise:  # rounding hides it, so integrate the slopes
                     change = t * (slope + new_slope) / 2
                 if change <= _DECREASE * t * slope:
                     found = trial
@@ -90,6 +86,7 @@ class LBFGS:
             if found is not None or t * length < self._shortest:
                 break
         if blocked and not turned:
-            return Step(found, Status.NOT_FINITE)
-        misled = not turned and rise > 1000 * here.noise  # uphill, where every slope points down
-        return Step(found, Status.STALLED if misled else Status.CONVERGED)
+            return found, Status.NOT_FINITE
+        # If the loss rose although every slope pointed down, it jumps or its gradient is wrong.
+        misled = not turned and rise > 1000 * here.noise
+        return found, Status.STALLED if misled else Status.CONVERGED

@@ -4,20 +4,20 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
 from jaxtyping import PyTree
+lazy import equinox as eqx
 
 from hyperjax._utilities import Staged, default_float, recent_jit, require_host, stage
-from hyperjax.solvers._optimize._fixed import is_fixed
+lazy from hyperjax.solvers._optimize._fixed import is_fixed
 
 
 @dataclass(frozen=True, eq=False)
 class Point:
-    """One evaluation. `noise` is how much rounding may have changed the loss."""
+    """The loss and its gradient at `x`. `noise` is how much rounding may have changed the loss."""
 
     x: np.ndarray
     loss: float
@@ -30,16 +30,16 @@ class Point:
         return all(np.isfinite(each).all() for each in (self.loss, self.gradient, self.x))
 
     @property
-    def steepness(self) -> float:
+    def gradient_norm(self) -> float:
         return float(np.linalg.norm(self.gradient))
 
     def length(self, step: np.ndarray) -> float:
-        """The largest change in a parameter, relative to the parameter if that exceeds 1."""
+        """Return the largest change in a parameter, relative to the parameter if that exceeds 1."""
         return float(np.max(np.abs(step) / np.maximum(np.abs(self.x), 1)))
 
 
 class Objective:
-    """The loss of the floats in `params`, laid end to end in float64."""
+    """The loss as a function of one float64 vector, which holds the fitted floats of `params`."""
 
     def __init__(self, loss: Callable[..., Any], params: PyTree, data: tuple, state: PyTree):
         fitted, self._fixed = eqx.partition(params, _is_fitted, is_leaf=is_fixed)
@@ -57,7 +57,7 @@ class Objective:
             params = eqx.combine(self._structure.unflatten(leaves), fixed)
             if state is None:
                 return _checked_value(loss(params, *data)), []
-            # A state may have no derivatives, and `stage` needs them all to recognise a loss again.
+            # `stage` differentiates every input and output, which a state may not allow.
             before = self._state(lax.stop_gradient(carried))
             value, after = _checked_pair(loss(params, before, *data), before)
             return value, lax.stop_gradient(after)
@@ -85,11 +85,11 @@ class Objective:
         return np.concatenate([np.asarray(leaf, np.float64).ravel() for leaf in leaves])
 
     def unflatten(self, x: np.ndarray) -> PyTree:
-        """The structure of `params`, with None for what is not fitted."""
+        """Return a vector in the structure of `params`, with None for the leaves not fitted."""
         return self._structure.unflatten(jax.device_put(self._leaves(x)))
 
     def answer(self, point: Point) -> tuple[PyTree, PyTree]:
-        """The parameters and the state, in the forms that the user gave."""
+        """Return a point's parameters and state, in the forms that the user gave."""
         return eqx.combine(self.unflatten(point.x), self._fixed), self._state(point.state)
 
     def _leaves(self, x: np.ndarray) -> list[np.ndarray]:
@@ -116,7 +116,7 @@ def _on_host(leaf: Any) -> np.ndarray:
 
 
 def _typed(leaf: Any) -> Any:
-    """Never weakly typed, or the second evaluation would compile again."""
+    """Return a leaf as an array without a weak type, which would make the loss compile twice."""
     if isinstance(leaf, jax.Array) and not leaf.weak_type:
         return leaf
     return jax.device_put(_on_host(leaf))
@@ -132,6 +132,7 @@ def _checked_value(value: Any) -> Any:
 
 
 def _checked_pair(result: Any, before: PyTree) -> tuple[Any, list[Any]]:
+    """Check what a loss with a state returned, and return its value and the state's leaves."""
     if not isinstance(result, tuple) or len(result) != 2:
         raise TypeError("with a state, the loss must return a pair: its value and the next state")
     old, structure = jax.tree.flatten(eqx.filter(before, eqx.is_array_like))

@@ -7,6 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 from jaxtyping import Array, PyTree
+lazy import optax
 
 from hyperjax.solvers._optimize._lbfgs import TRIALS, Step
 from hyperjax.solvers._optimize._objective import Objective, Point
@@ -18,9 +19,9 @@ class _Searches(Exception):
 
 
 class Optax:
-    def __init__(self, objective: Objective, optimizer: Any) -> None:
-        import optax  # type: ignore[import-untyped]
+    """An optax optimiser. Its update is compiled, unless it turns out to have a line search."""
 
+    def __init__(self, objective: Objective, optimizer: Any) -> None:
         if not isinstance(optimizer, optax.GradientTransformation):
             raise TypeError(
                 f"optimizer must come from optax, such as optax.adam(0.1), but is {optimizer!r}"
@@ -31,6 +32,7 @@ class Optax:
         self.searches = False
 
     def step(self, here: Point) -> Step:
+        """Take the optimiser's step, and halve it until the loss and its gradient are finite."""
         tried = [here]
 
         def evaluate(x: np.ndarray) -> Point:
@@ -42,7 +44,7 @@ class Optax:
             return tried[-1]
 
         def tangent_plane(params: PyTree) -> Array:
-            """The loss and its gradient at `params`, in a form that JAX can differentiate."""
+            """Return the loss at `params`, linearised so that JAX finds the compiled gradient."""
             fixed = lax.stop_gradient(params)
             point = evaluate(self._objective.flatten(fixed))
             gradient = self._objective.unflatten(point.gradient)
@@ -64,15 +66,13 @@ class Optax:
         for _ in range(TRIALS if np.isfinite(x).all() else 0):
             if (point := evaluate(x)).finite:
                 blocked = not all(each.finite for each in tried)
-                return Step(point, Status.NOT_FINITE if blocked else Status.CONVERGED)
+                return point, Status.NOT_FINITE if blocked else Status.CONVERGED
             x = (here.x + x) / 2
-        return Step(None, Status.NOT_FINITE)
+        return None, Status.NOT_FINITE
 
     def _update(
         self, loss: Any, params: PyTree, gradient: PyTree, value: Array, memory: PyTree
     ) -> tuple[PyTree, PyTree]:
-        import optax
-
         updates, memory = self._optimizer.update(
             gradient, memory, params, value=value, grad=gradient, value_fn=loss
         )
