@@ -116,3 +116,11 @@ def test_a_program_does_not_keep_the_arrays_that_its_function_closed_over():
     _program, array = program_and_array()
     gc.collect()
     assert array() is None
+
+
+@pytest.mark.slow
+def test_an_eigenvalue_has_its_gradient(flags):
+    def largest(scale):
+        return hj.solvers.eigsh(lambda v: scale * jnp.arange(5.0) * v, 1, size=5).values[0]
+
+    np.testing.assert_allclose(jax.grad(largest)(1.0), 4, rtol=1e-4)
