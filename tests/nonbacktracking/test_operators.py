@@ -9,6 +9,7 @@ import hyperjax as hj
 from benchmarks import baselines
 from hyperjax.nonbacktracking import bethe_hessian, bp_operator, operator
 from hyperjax.solvers import eigs, eigsh
+from hyperjax.solvers._eigen import _eigs
 from tests.helpers import (
     assert_same_values,
     central_difference,
@@ -164,7 +165,7 @@ def test_outliers_of_a_sample_are_as_predicted_and_as_arpack_finds():
 @pytest.mark.parametrize("length", [3, 7])
 def test_eigenvalues_that_a_power_would_confuse(length, monkeypatch):
     """With each edge of K4 made a path, B's largest are the roots of 2 of that degree."""
-    monkeypatch.setattr("hyperjax.solvers._eigen._eigs._LONG", 0)
+    monkeypatch.setattr(_eigs, "_LONG", 0)
     ends = [(i, j) for i in range(4) for j in range(i)]
     paths = [[i, *((i, j, k) for k in range(length - 1)), j] for i, j in ends]
     h = hj.Hypergraph.from_edges([path[k : k + 2] for path in paths for k in range(length)])
