@@ -147,7 +147,7 @@ def test_an_eigenvalue_of_j_has_gradients_in_the_blocks_and_the_weights():
 
 def test_outliers_of_a_sample_are_as_predicted_and_as_arpack_finds():
     model = hj.blockmodel.planted({2: 5, 3: 5}, {2: 0.8, 3: 0.55}, num_groups=3)
-    h, _ = model.sample(12_000, seed=0)  # chance moves the outliers by about 1% at this size
+    h, _ = model.sample(12_000, seed=0)  # large enough for chance to stay well within 5%
     for name, op in ("plain", operator(h)), ("bp", bp_operator(h, model.blocks())):
         informative, decoys, radius = model.spectrum(name)
         expected = np.sort([value for value in (*informative, *decoys) if value > radius])[::-1]
