@@ -1,24 +1,14 @@
 """Differentiable centrality and clustering for hypergraphs and multiplex networks, on JAX."""
 
-from hyperjax import (
-    blockmodel,
-    centrality,
-    clustering,
-    datasets,
-    fitting,
-    io,
-    networks,
-    nonbacktracking,
-    plot,
-    projection,
-    solvers,
-)
+from hyperjax import centrality, networks, projection, solvers
 from hyperjax.centrality import compare
-from hyperjax.clustering import cluster
-from hyperjax.fitting import sensitivity
-from hyperjax.io import load, read_hypergraph, read_multiplex, save, write_hif
 from hyperjax.networks import Hypergraph, Multiplex, shard, stack, sunflower, unstack
-from hyperjax.solvers import ConvergenceError, Status, fit
+from hyperjax.solvers import ConvergenceError, Status
+lazy from hyperjax import blockmodel, clustering, datasets, fitting, io, nonbacktracking, plot
+lazy from hyperjax.clustering import cluster
+lazy from hyperjax.fitting import sensitivity
+lazy from hyperjax.io import load, read_hypergraph, read_multiplex, save, write_hif
+lazy from hyperjax.solvers import fit
 
 __version__ = "0.3.0"
 

@@ -10,7 +10,7 @@ import pytest
 
 import hyperjax as hj
 from hyperjax._utilities import _programs, scalar
-from hyperjax._utilities._window import window
+from hyperjax._utilities._primitives import window
 from hyperjax.centrality import node_edge
 
 

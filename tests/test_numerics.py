@@ -7,24 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from hyperjax._utilities._numerics import log, reduce_together
-
-
-def test_log_is_within_two_roundings_over_the_whole_range(x64):
-    rng = np.random.default_rng(0)
-    near = [
-        centre * (1 + rng.normal(size=5000) * 10.0 ** rng.integers(-16, -1, 5000))
-        for centre in (1, 2**0.5, 0.5**0.5)
-    ]
-    ends = [np.finfo(float).tiny, np.finfo(float).max, 1]
-    x = np.concatenate([np.exp(rng.uniform(-700, 700, 5000)), *near, ends])
-    np.testing.assert_allclose(log(jax.device_put(x)), np.log(x), rtol=2 * np.finfo(float).eps)
-
-
-def test_log_of_the_special_values_and_its_derivatives(x64):
-    x = jax.device_put(np.array([0, -0.0, np.inf, -1, -np.inf, np.nan]))
-    np.testing.assert_array_equal(log(x), [-np.inf, -np.inf, np.inf, np.nan, np.nan, np.nan])
-    assert jax.grad(jax.grad(log))(jax.device_put(np.float64(4))) == -1 / 16
+from hyperjax._utilities._numerics import reduce_together, safe_log
 
 
 @pytest.mark.parametrize("length", [5, 20_001])
@@ -39,3 +22,11 @@ def test_maxima_ignore_nan(length, values):
 @jax.jit
 def together(vector):
     return reduce_together(sums=[jax.numpy.ones_like(vector)], maxima=[vector, -vector])
+
+
+def test_safe_log_has_finite_derivatives_at_0_and_at_tiny_values(float32):
+    x = jax.device_put(np.array([0, 1e-42, 1e-30, 4], np.float32))  # the second is subnormal
+    np.testing.assert_allclose(safe_log(x), [-np.inf, -np.inf, np.log(1e-30), np.log(4)], rtol=1e-6)
+    np.testing.assert_allclose(jax.vmap(jax.grad(safe_log))(x), [0, 0, 1e30, 1 / 4], rtol=1e-5)
+    curvature = jax.grad(jax.grad(lambda t: safe_log(1e-30 * t)))(jax.device_put(np.float32(4)))
+    assert curvature == pytest.approx(-1 / 16, rel=1e-4)

@@ -1,6 +1,6 @@
 """Neighbour tables, the sums over them, and the only code that knows about devices."""
 
-from hyperjax._kernels._components import count_components, host_components, in_largest
+from hyperjax._kernels._components import host_components, in_largest
 from hyperjax._kernels._devices._mesh import (
     Devices,
     Sharded,
@@ -15,6 +15,7 @@ from hyperjax._kernels._devices._processes import (
     summed,
     united,
 )
+from hyperjax._kernels._host import HostTable, HostTensor, is_on_cpu, to_host
 from hyperjax._kernels._incidence_tables import (
     IncidenceTables,
     MemberTable,
@@ -22,8 +23,8 @@ from hyperjax._kernels._incidence_tables import (
     count_by_device,
     member_table,
 )
-from hyperjax._kernels._link_log_sum import link_log_sum
-from hyperjax._kernels._link_sum import Tensor, Vectors, link_sum, square_sum
+from hyperjax._kernels._link_log_sum import wide_link_sum
+from hyperjax._kernels._link_sum import Tensor, Vectors, link_sum
 from hyperjax._kernels._links import (
     LAYERS,
     SOURCES,
@@ -38,15 +39,15 @@ from hyperjax._kernels._links import (
     node_capacity,
     without_layers,
 )
-from hyperjax._kernels._log_sum import incident_log_sum
+from hyperjax._kernels._log_sum import incident_log_sum, incident_logsumexp
 from hyperjax._kernels._reach import Arcs, Reach, highest_upstream, reach_if_changed, reach_on_host
 from hyperjax._kernels._segments import NOBODY, Segments, look_up
 from hyperjax._kernels._sums import (
     gather,
     incident_excess,
     incident_max,
-    incident_product,
     incident_sum,
+    scatter_max,
 )
 from hyperjax._kernels._tables import (
     NeighbourTable,
@@ -56,4 +57,5 @@ from hyperjax._kernels._tables import (
     make_sides,
     round_up,
 )
-from hyperjax._kernels._weights import Weights, unit, usable
+from hyperjax._kernels._weights import Range, Weights, usable
+from hyperjax._kernels._wide import LOG_OF_ZERO, Shifted, Wide

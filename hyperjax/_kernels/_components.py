@@ -1,16 +1,13 @@
 """Connected components on the host. Each is labelled by one of its nodes."""
 
 import numpy as np
-import scipy.sparse as sp
-from jaxtyping import Array, Int
-
-from hyperjax._utilities import array_module, placed
+lazy import scipy.sparse as sp
 
 _SMALLEST_BLOCK = 2**16
 
 
 def host_components(matrix: sp.csc_array) -> np.ndarray:
-    """For each row of an incidence matrix, the first node of its component."""
+    """Return, for each row of an incidence matrix, the first node of its component."""
     labels = np.arange(matrix.shape[0], dtype=np.int32)
     # Each incidence is linked to the one before it, unless it opens an edge.
     continues = np.ones(matrix.nnz + 1, bool)
@@ -40,21 +37,14 @@ def _join(labels: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 
 def by_first_member(labels: np.ndarray) -> np.ndarray:
+    """Label each component by the position of its first node."""
     first = np.empty(labels.max() + 1, np.int32)
     first[labels[::-1]] = np.arange(len(labels))[::-1]
     return first[labels]
 
 
-def count_components(labels: Int[Array, " n"], num_nodes: Int[Array, ""]) -> Int[Array, "2"]:
-    """The numbers of nodes and of components. Concrete labels are counted on the host."""
-    xp = array_module(labels, num_nodes)
-    nodes, num_nodes = xp.arange(len(labels), dtype=np.int32), xp.asarray(num_nodes)
-    count = xp.sum((xp.asarray(labels) == nodes) & (nodes < num_nodes))
-    return placed(xp.asarray([num_nodes, count], np.int32))
-
-
 def in_largest(labels: np.ndarray, linked: np.ndarray) -> np.ndarray:
-    """Which nodes are in the largest, or the first, of the components with a `linked` node."""
+    """Return a mask of the largest component with a `linked` node, or of the first such."""
     if len(linked) == 0:
         raise ValueError("every edge has weight 0, so there is no component")
     has_edge = np.bincount(linked, minlength=len(labels)) > 0

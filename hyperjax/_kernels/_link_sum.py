@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 from jax import lax
-from jax.extend.core import Primitive
-from jax.interpreters import ad, batching, mlir
 from jaxtyping import Array, Float
 
 from hyperjax._kernels._devices._across import Held, across, combined
+from hyperjax._kernels._host import HostTensor
 from hyperjax._kernels._links import (
     LAYERS,
     SOURCES,
@@ -25,18 +24,28 @@ from hyperjax._kernels._links import (
 )
 from hyperjax._kernels._sums import add_chunks, blank, gather
 from hyperjax._kernels._tables import NeighbourTable
-from hyperjax._utilities import fold_rows, resize
+from hyperjax._utilities import (
+    SymbolicZero,
+    batch_in_front,
+    fold_rows,
+    instantiate_zeros,
+    is_undefined_primal,
+    primitive,
+    resize,
+)
 
 Vectors = Sequence[Array | None]
 
 
 class Tensor(NamedTuple):
+    """Weighted links, laid out for sums onto each axis."""
+
     axes: Axes
     weights: tuple[Any, ...]  # `Tables` for each axis that has any
 
     @classmethod
-    def of(cls, axes: Axes, weights: Float[Array, " links"]) -> "Tensor":
-        """This takes about as long as two sums, so do it once and not in every step."""
+    def of(cls, axes: Axes, weights: Float[Array, " links"]) -> Tensor:
+        """Lay the weights out. That takes about as long as two sums, so do it once for a solve."""
         if devices := devices_of(axes):
             stacked = across(_own_weights, devices, Held(axes), Held(weights))
             return cls(axes, jax.tree.map(lambda table: lax.collapse(table, 0, 2), stacked))
@@ -51,13 +60,21 @@ class Tensor(NamedTuple):
         opaque = lax.optimization_barrier(axes)
         return cls(axes, tuple(axis and tables(k, axis) for k, axis in enumerate(opaque)))
 
+    @property
+    def directed(self) -> bool:
+        return self.axes[SOURCES] is not None
+
     def side(self, position: int) -> NeighbourTable:
         axis = self.axes[position] or self.axes[TARGETS]
         assert axis is not None
         return axis.side
 
+    def capacity(self, position: int) -> int:
+        """Return the length of a vector on one axis."""
+        return self.side(position).capacity
+
     def along(self, position: int) -> tuple[Axis, Tables]:
-        """The tables that sum onto one axis, with each way of each link; and their weights."""
+        """Return the tables that sum onto one axis, with each link each way, and their weights."""
         stored = position if self.axes[position] else TARGETS
         axis, weights = self.axes[stored], self.weights[stored]
         assert axis is not None
@@ -80,30 +97,40 @@ def without(vectors: Vectors, position: int) -> list[Array | None]:
     return [vector for k, vector in enumerate(vectors) if k != position]
 
 
-def link_sum(tensor: Tensor, vectors: Vectors, onto: int) -> Array:
-    """For each entry of the axis `onto`, Σ over its links of the weight times the vectors' entries.
+def link_sum(tensor: Tensor, vectors: Vectors, onto: int) -> Any:
+    """Return, for each entry of the axis `onto`, Σ over its links of weight × vectors' entries.
 
     There is a vector for each axis. None stands for all ones, and the one at `onto` is ignored.
     """
+    if isinstance(tensor, HostTensor):
+        return tensor.sum(vectors, onto)
     vectors = tuple(None if k == onto else vector for k, vector in enumerate(vectors))
     if devices_of(tensor.axes):
         return combined(tensor.side(onto), link_sum, Held(tensor), vectors, onto=onto)
     leaves, tree = jax.tree.flatten((vectors, tensor.weights, tensor.axes))
-    return _sum_p.bind(*leaves, tree=tree, onto=onto)
+    return _bind_sum(*leaves, tree=tree, onto=onto)
 
 
-def square_sum(tensor: Tensor, x: Array) -> Array:
-    """`link_sum` of (x, x) onto the layers, with an undirected link read once. No derivatives."""
+def primal_link_sum(tensor: Tensor, vectors: Vectors, onto: int) -> Any:
+    """Return `link_sum` without its rules for derivatives, which allows a shortcut.
+
+    If the targets and the sources have the same vector, an undirected link is read only once.
+    """
+    same = onto == LAYERS and vectors[TARGETS] is vectors[SOURCES] is not None
+    if not same or tensor.directed or isinstance(tensor, HostTensor):
+        return link_sum(tensor, vectors, onto)
+    return _square_sum(tensor, vectors[TARGETS])
+
+
+def _square_sum(tensor: Tensor, x: Any) -> Array:
     if devices_of(tensor.axes):
-        return combined(tensor.side(LAYERS), square_sum, Held(tensor), x)
-    if tensor.axes[SOURCES] is not None:
-        return _sum(tensor, (x, x, None), LAYERS)
+        return combined(tensor.side(LAYERS), _square_sum, Held(tensor), x)
     nodes, _, layers = tensor.axes
     return 2 * _sum(tensor._replace(axes=(nodes, nodes, layers)), (x, x, None), LAYERS)
 
 
 def _sum(tensor: Tensor, vectors: Vectors, onto: int, by_rows: bool = True) -> Array:
-    """Row by row it is one loop, with no table of terms. Whole, it is the quicker to transpose."""
+    """Contract the tensor: by rows in one loop, or else by whole tables, which transpose faster."""
     vectors = [v if v is None else blank(v, tensor.side(k), 0) for k, v in enumerate(vectors)]
     (axis, weights), factors = tensor.along(onto), without(vectors, onto)
 
@@ -123,9 +150,6 @@ def _sum(tensor: Tensor, vectors: Vectors, onto: int, by_rows: bool = True) -> A
 
 # `_sum` is linear in each vector, and its transpose is `_sum` onto that vector's axis. As a
 # primitive it stays that under differentiation, with the same speed and the same accuracy on hubs.
-_sum_p = Primitive("link_sum")
-
-
 def _flat_sum(*leaves: Array, tree: Any, onto: int) -> Array:
     vectors, weights, axes = tree.unflatten(leaves)
     return _sum(Tensor(axes, weights), vectors, onto)
@@ -140,26 +164,26 @@ def _shape(*leaves: Any, tree: Any, onto: int) -> Any:
     vectors, weights, axes = tree.unflatten(leaves)
     head = weights[TARGETS][0]
     batch = jnp.broadcast_shapes(head.shape[:-2], *(v.shape[:-1] for v in vectors if v is not None))
-    return head.update(shape=(*batch, Tensor(axes, weights).side(onto).capacity), weak_type=False)
+    return head.update(shape=(*batch, Tensor(axes, weights).capacity(onto)), weak_type=False)
 
 
 def _jvp(leaves: Sequence[Array], tangents: Sequence[Any], tree: Any, onto: int) -> Any:
-    """The product rule. All the tables of weights together are one factor."""
+    """Apply the product rule. All the tables of weights together are one factor."""
     count = tree.children()[0].num_leaves
     terms = []
     for start, stop in (*((k, k + 1) for k in range(count)), (count, _num_floats(tree))):
-        if not all(isinstance(each, ad.Zero) for each in tangents[start:stop]):
-            moved = map(ad.instantiate_zeros, tangents[start:stop])
-            terms.append(_sum_p.bind(*leaves[:start], *moved, *leaves[stop:], tree=tree, onto=onto))
-    return _sum_p.bind(*leaves, tree=tree, onto=onto), fold_rows(terms)
+        if not all(isinstance(each, SymbolicZero) for each in tangents[start:stop]):
+            moved = map(instantiate_zeros, tangents[start:stop])
+            terms.append(_bind_sum(*leaves[:start], *moved, *leaves[stop:], tree=tree, onto=onto))
+    return _bind_sum(*leaves, tree=tree, onto=onto), fold_rows(terms)
 
 
 def _transpose(cotangent: Any, *leaves: Any, tree: Any, onto: int) -> list[Array | None]:
-    cotangent = ad.instantiate_zeros(cotangent)
+    cotangent = instantiate_zeros(cotangent)
     vectors, weights, axes = tree.unflatten(leaves)
     result: list[Array | None] = [None] * len(leaves)
     for k, vector in enumerate(vectors):
-        if ad.is_undefined_primal(vector):
+        if is_undefined_primal(vector):
             given = [*vectors[:onto], cotangent, *vectors[onto + 1 :]]
             sums = link_sum(Tensor(axes, weights), given, k)
             shared = [d for d, size in enumerate(vector.aval.shape) if size == 1]
@@ -182,15 +206,16 @@ def _batch(leaves: Sequence[Array], dims: Sequence[int | None], tree: Any, onto:
     if any(dim is not None for dim in dims[floats:]):
         return jax.vmap(partial(_flat_sum, tree=tree, onto=onto), tuple(dims))(*leaves), 0
     # What the batch shares keeps a length of 1, so the weights are not copied.
-    stacked = [
-        batching.bdim_at_front(*pair, 1) for pair in zip(leaves[:floats], dims, strict=False)
-    ]
-    return _sum_p.bind(*stacked, *leaves[floats:], tree=tree, onto=onto), 0
+    stacked = [batch_in_front(*pair, 1) for pair in zip(leaves[:floats], dims, strict=False)]
+    return _bind_sum(*stacked, *leaves[floats:], tree=tree, onto=onto), 0
 
 
-_sum_p.def_impl(jax.jit(_flat_sum, static_argnames=("tree", "onto")))
-_sum_p.def_abstract_eval(_shape)
-mlir.register_lowering(_sum_p, mlir.lower_fun(_flat_sum, multiple_results=False))
-ad.primitive_jvps[_sum_p] = _jvp
-ad.primitive_transposes[_sum_p] = _transpose
-batching.primitive_batchers[_sum_p] = _batch
+_bind_sum = primitive(
+    "link_sum",
+    compiled=_flat_sum,
+    eager=jax.jit(_flat_sum, static_argnames=("tree", "onto")),
+    shape=_shape,
+    batch=_batch,
+    jvp=_jvp,
+    transpose=_transpose,
+)

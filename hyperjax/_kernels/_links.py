@@ -7,8 +7,8 @@ A plain graph has no layer axis.
 from typing import NamedTuple
 
 import numpy as np
-import scipy.sparse as sp
 from jaxtyping import Array
+lazy import scipy.sparse as sp
 
 from hyperjax._kernels._devices._mesh import Devices, Sharded
 from hyperjax._kernels._tables import NeighbourTable, Shape, make_side, round_up, shape_for
@@ -16,12 +16,13 @@ from hyperjax._utilities import pad, to_device
 
 TARGETS, SOURCES, LAYERS = range(3)
 
-Tables = tuple[
-    Array, Array
-]  # a side's head and chunks, transposed: it keeps the memory streams few
+# A table's head and chunks, transposed, which keeps the streams through memory few.
+Tables = tuple[Array, Array]
 
 
 class Axis(NamedTuple):
+    """The links of each entry of one axis of the tensor."""
+
     side: NeighbourTable  # its tables hold the positions of links
     others: tuple[Tables, ...]  # where those links lie on each other axis
 
@@ -32,7 +33,7 @@ serves for both; the layers' lists it once."""
 
 
 def link_capacity(num_links: int, devices: Devices | None = None) -> int:
-    """The length of a padded vector over links. Unused places in the tables point to its end.
+    """Return the length of a padded vector over links. Unused places in tables point to its end.
 
     A sharded one is whole blocks, each of which its device pads in that way.
     """
@@ -40,30 +41,30 @@ def link_capacity(num_links: int, devices: Devices | None = None) -> int:
 
 
 def link_vector(values: np.ndarray, devices: Devices | None) -> Array:
-    """With a value for each link, padded and on the device, or cut into the devices' blocks."""
+    """Pad a vector over the links, and put it on the device, or in blocks on the devices."""
     return pad(values, link_capacity(len(values), devices), None, devices and devices.cut_along(0))
 
 
 def devices_of(axes: Axes) -> Devices | None:
-    """Those that they are sharded over."""
+    """Return the devices that the axes are sharded over, if any."""
     side = axes[TARGETS].side  # type: ignore[union-attr]
     return side.devices if isinstance(side, Sharded) else None
 
 
 def node_capacity(axes: Axes) -> int:
-    """The length of a padded vector over nodes."""
+    """Return the length of a padded vector over nodes."""
     return axes[TARGETS].side.capacity  # type: ignore[union-attr]
 
 
 def without_layers(axes: Axes) -> Axes:
-    """Those of the graph that has every layer's links."""
+    """Return the axes of the graph that has every layer's links."""
     return tuple(axis and axis._replace(others=axis.others[:1]) for axis in axes[:LAYERS])
 
 
 def make_axes(
     columns: list[np.ndarray], counts: list[int], directed: bool, devices: Devices | None = None
 ) -> Axes:
-    """From each link's target, source and perhaps layer, and the length of each axis."""
+    """Build the axes from each link's target, source and perhaps layer, and from their lengths."""
     count = len(columns[TARGETS])
     parts = devices.slices(count) if devices else {0: slice(None)}
     blocks = {d: _listings([each[part] for each in columns], directed) for d, part in parts.items()}
@@ -89,7 +90,7 @@ def make_axes(
 
 
 def _listings(columns: list[np.ndarray], directed: bool) -> list[list[np.ndarray]]:
-    """For each axis, the columns of the links that it lists, and then their positions."""
+    """Return, for each axis, the columns of the links that it lists, and then their positions."""
     once = both_ways = [*columns, np.arange(len(columns[TARGETS]), dtype=np.int32)]
     if not directed:
         back = columns[TARGETS] != columns[SOURCES]  # a loop counts once
@@ -99,7 +100,7 @@ def _listings(columns: list[np.ndarray], directed: bool) -> list[list[np.ndarray
 
 
 def _axis(own: int, columns: list[np.ndarray], shape: Shape, blanks: list[int]) -> Axis:
-    """The last column holds the links' own positions."""
+    """Build the axis `own` from its listing, whose last column holds the links' positions."""
     count = len(columns[own])
     if own == LAYERS:  # in the order of their targets, one of the two gathers stays in the cache
         order = grouped(columns[TARGETS]).tocsr().indices
@@ -119,7 +120,7 @@ def _axis(own: int, columns: list[np.ndarray], shape: Shape, blanks: list[int]) 
 
 
 def grouped(owners: np.ndarray, num_groups: int | None = None) -> sp.csc_array:
-    """The matrix with a column for each item, and a 1 in its owner's row."""
+    """Return the matrix with a column for each item, and a 1 in its owner's row."""
     entries = np.ones(len(owners), bool), owners, np.arange(len(owners) + 1, dtype=np.int32)
     return sp.csc_array(entries, shape=(num_groups or owners.max(initial=0) + 1, len(owners)))
 
@@ -127,7 +128,7 @@ def grouped(owners: np.ndarray, num_groups: int | None = None) -> sp.csc_array:
 def link_matrix(
     rows: np.ndarray, columns: np.ndarray, weights: np.ndarray, size: int, directed: bool
 ) -> sp.csr_array:
-    """The square matrix with these entries, and without direction their mirror images too."""
+    """Return the square matrix with these entries, mirrored if they have no direction."""
     matrix = sp.csr_array((weights.astype(np.float64), (rows, columns)), shape=(size, size))
     if not directed:
         matrix = matrix + (matrix - sp.diags_array(matrix.diagonal())).T

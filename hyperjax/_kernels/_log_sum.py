@@ -1,102 +1,61 @@
 """Sums across the incidences, of terms that span more than the range of a float."""
 
-from functools import partial
 from typing import Any
 
-import jax
-import jax.numpy as jnp
 import numpy as np
-from equinox.internal import unvmap_any
-from jax import lax
-from jax.custom_derivatives import SymbolicZero
 from jaxtyping import Array, Float
 
 from hyperjax._kernels._sums import LARGEST_EXPONENT, incident_max, incident_sum
 from hyperjax._kernels._tables import NeighbourTable
 from hyperjax._kernels._weights import Weights
-from hyperjax._utilities import log, reduce_together, safe_log
+from hyperjax._kernels._wide import Wide
+from hyperjax._utilities import array_module, branch, finite_span, frozen, safe_log
 
 
 def incident_log_sum(
-    logs: Float[Array, " s"],
+    vector: Wide,
     weights: Weights,
     source: NeighbourTable,
     target: NeighbourTable,
-    negligible: Float[Array, ""] | float = -jnp.inf,
-) -> tuple[Float[Array, " t"], Float[Array, ""]]:
-    """For each target, log Σ weights · exp(logs) over its sources.
+    negligible: Any = -np.inf,
+) -> Wide:
+    """Return, for each target, Σ weights · vector over its sources.
 
-    The result comes as a vector and a common offset, which keeps the vector small and so precise.
-    One scale serves all the sums when it can. When that could lose a term that is within
-    `negligible` of the largest logarithm, each target gets its own scale, at some 3 times the cost.
+    One scale serves all the sums when it can. When that could lose a term whose logarithm is within
+    `negligible` of the largest, each target gets its own scale, at some 3 times the cost.
     """
-    present = (weights.values > 0) & (logs > -jnp.inf)
-    top, depth = reduce_together(
-        maxima=[jnp.where(present, logs, -jnp.inf), jnp.where(present, -logs, -jnp.inf)]
-    )
-    smallest, largest = lax.stop_gradient(weights.extent)
-    lowest = jnp.maximum(-depth - top, negligible) + jnp.log(smallest / largest)
-    # A whole batch takes one way, since `vmap` would otherwise run both.
-    underflows = unvmap_any(lowest < np.log(jnp.finfo(logs.dtype).tiny) - 1)
-    sums, unit = _log_sum(logs - top, weights.values, largest, underflows, source, target)
-    return sums, top + jnp.log(unit) + jnp.log(largest)
-
-
-@jax.custom_jvp
-def _log_sum(
-    logs: Array,
-    weights: Array,
-    largest: Array,
-    underflows: Array,
-    source: NeighbourTable,
-    target: NeighbourTable,
-) -> tuple[Array, Array]:
-    """The logarithms of the sums over `largest` · `unit`, and `unit`, which counts as constant."""
+    logs, (smallest, largest) = vector.logs, weights.range
+    xp, present = array_module(logs), weights.values > 0
+    top, depth = finite_span(logs, present)
+    lowest = xp.maximum(-depth, negligible) + xp.log(smallest / largest)
 
     def one_scale() -> tuple[Array, Array]:
-        terms = weights / largest * jnp.exp(jnp.minimum(logs, LARGEST_EXPONENT))
+        terms = weights.relative * xp.exp(xp.minimum(logs - top, LARGEST_EXPONENT))
         sums = incident_sum(terms, source, target)
-        unit = jnp.max(sums)
-        return safe_log(sums / unit), unit
+        unit = xp.max(frozen(sums))
+        return safe_log(sums / unit), xp.log(unit)
 
     def many_scales() -> tuple[Array, Array]:
-        shifts = logs + (log(weights) - jnp.log(largest))
-        peaks = incident_max(shifts, source, target, float(jnp.finfo(logs.dtype).min))
-        sums = incident_sum(jnp.ones_like(logs), source, target, (shifts, -peaks))
-        return log(sums) + peaks, jnp.ones_like(largest)
+        # An absent source keeps a size, so that its weight has the derivative of adding it.
+        sizes = xp.where(present, frozen(weights.values), largest)
+        terms = logs - top + (xp.log(sizes) - xp.log(largest))
+        sums = incident_logsumexp(terms, source, target, weights.values / sizes)
+        return sums, xp.zeros_like(top)
 
-    return lax.cond(underflows, many_scales, one_scale)
+    sums, scale = branch(lowest < np.log(np.finfo(logs.dtype).tiny) - 1, many_scales, one_scale)
+    return Wide(sums, vector.offset + top + scale + xp.log(largest))
 
 
-@partial(_log_sum.defjvp, symbolic_zeros=True)
-def _jvp(primals: tuple[Any, ...], tangents: tuple[Any, ...]) -> tuple[Any, Any]:
-    """d sums[j] = Σ exp(logs[i] − sums[j]) (weights[i] d logs[i] + d weights[i]), up to the scale.
+def incident_logsumexp(
+    logs: Float[Array, "... s"], source: NeighbourTable, target: NeighbourTable, factors: Any = 1
+) -> Float[Array, "... t"]:
+    """Return, for each target, log Σ factors · exp(logs), scaled by its own largest term.
 
-    Each exponential is split in three: a factor for the source, a constant that the kernel forms
-    when one scale will not do, and a factor for the target.
+    The factors are 0 or 1, and may have derivatives.
     """
-    logs, weights, largest, underflows, source, target = primals
-    sums, unit = _log_sum(*primals)
-
-    def factor(exponents: Array, alive: Array) -> tuple[Array, Array]:
-        exponents = jnp.where(alive, exponents, 0)
-        shifts = lax.stop_gradient(exponents)
-        exponents -= jnp.where(underflows, shifts, 0)
-        return jnp.where(alive, jnp.exp(exponents), 0), shifts
-
-    before, shifts = factor(jnp.minimum(logs, LARGEST_EXPONENT), logs > -jnp.inf)
-    after, own_shifts = factor(-sums, sums > -jnp.inf)
-    sizes = lax.stop_gradient(jnp.where(underflows & (weights > 0), weights, largest))
-    before /= sizes
-    terms = sum(
-        coefficient * tangent
-        for coefficient, tangent in zip((before * weights, before), tangents, strict=False)
-        if not isinstance(tangent, SymbolicZero)
-    ) + jnp.zeros_like(logs)
-
-    def scaled(terms: Array) -> Array:
-        both = shifts + (log(sizes) - jnp.log(largest)), own_shifts
-        return incident_sum(terms, source, target, both)
-
-    totals = lax.cond(underflows, scaled, lambda terms: incident_sum(terms, source, target), terms)
-    return (sums, unit), (after / unit * totals, jnp.zeros_like(unit))
+    xp, shifts = array_module(logs), frozen(logs)
+    least = float(np.finfo(logs.dtype).min)
+    peaks = incident_max(xp.where(factors > 0, shifts, -np.inf), source, target, least)
+    # These equal the factors, and carry the derivatives of the logarithms past the constant shifts.
+    terms = factors * xp.exp(xp.where(xp.isfinite(shifts), logs - shifts, 0))
+    return safe_log(incident_sum(terms, source, target, (shifts, -peaks))) + peaks

@@ -5,41 +5,46 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-import scipy.sparse as sp
 from jax import lax
 from jaxtyping import Array, Bool, Int
-from scipy.sparse.csgraph import breadth_first_order, connected_components
+lazy import scipy.sparse as sp
+lazy from scipy.sparse.csgraph import breadth_first_order, connected_components
 
 from hyperjax._kernels._components import by_first_member
-from hyperjax._kernels._sums import gather
-from hyperjax._utilities import UNCHECKED, is_traced, on_host, to_device, update_if
+from hyperjax._kernels._sums import gather, scatter_max
+from hyperjax._utilities import array_module, is_traced, on_host, to_device, update_if, while_loop
 
 
 class Arcs(NamedTuple):
+    """Directed pairs of nodes, with a mask of those that count."""
+
     sources: Any
     targets: Any
     present: Any
 
-    def reversed(self) -> "Arcs":
+    def reversed(self) -> Arcs:
         return Arcs(self.targets, self.sources, self.present)
 
-    def within(self, labels: Array) -> "Arcs":
-        """Those whose two ends have the same label."""
+    def within(self, labels: Array) -> Arcs:
+        """Keep the arcs whose two ends have the same label."""
         same = gather(labels, self.sources) == gather(labels, self.targets)
         return self._replace(present=self.present & same)
 
 
 class Reach(NamedTuple):
+    """The strong components of some arcs, and the nodes that their cycles pass and reach."""
+
     components: Int[Array, " n"]  # one node of each node's strong component
     cyclic: Bool[Array, " n"]  # whether it lies on a cycle, as both ends of an undirected link do
     fed: Bool[Array, " n"]  # whether a cycle reaches it
 
     @classmethod
-    def undirected(cls, components: Array, linked: Array) -> "Reach":
+    def undirected(cls, components: Array, linked: Array) -> Reach:
         return cls(components, linked, linked)
 
 
 def reach_on_host(arcs: Arcs, capacity: int, directed: bool) -> Reach:
+    """Find the reach of concrete arcs, with SciPy."""
     sources, targets = (on_host(end)[on_host(arcs.present)] for end in arcs[:2])
 
     def graph(sources: np.ndarray, targets: np.ndarray) -> sp.csr_array:
@@ -59,7 +64,7 @@ def reach_on_host(arcs: Arcs, capacity: int, directed: bool) -> Reach:
 
 
 def reach_if_changed(known: Reach, changed: Any, arcs: Arcs, directed: bool) -> Reach:
-    """`known`, unless the arcs have `changed` since it was found."""
+    """Return the `known` reach, unless the arcs have `changed` since it was found."""
     if not is_traced(changed) and not changed:
         return known
     if not is_traced(changed, arcs):
@@ -71,20 +76,22 @@ def reach_if_changed(known: Reach, changed: Any, arcs: Arcs, directed: bool) -> 
 
 
 def highest_upstream(values: Int[Array, " n"], arcs: Arcs) -> Int[Array, " n"]:
-    """The highest value among the nodes that reach each node, itself included. None is below −1."""
+    """Return the highest value, none below −1, among each node and the nodes that reach it."""
+    xp = array_module(values)
 
     def spread(state: tuple[Array, Array]) -> tuple[Array, Array]:
-        sent = jnp.where(arcs.present, gather(state[0], arcs.sources), -1)
-        values = state[0].at[arcs.targets].max(sent, **UNCHECKED)
-        return values, jnp.max(values - state[0]) > 0
+        sent = xp.where(arcs.present, gather(state[0], arcs.sources), -1)
+        values = scatter_max(state[0], arcs.targets, sent)
+        return values, xp.max(values - state[0]) > 0
 
-    return lax.while_loop(lambda state: state[1], spread, (values, jnp.bool_(True)))[0]
+    return while_loop(lambda state: state[1], spread, (values, xp.bool_(True)))[0]
 
 
 @jax.jit
 def _reach_on_device(known: Reach, changed: Array, arcs: Arcs) -> Reach:
-    """An arc on a cycle has the same nodes upstream of both its ends, and the same downstream.
+    """Find the reach again if the arcs have changed.
 
+    An arc on a cycle has the same nodes upstream of both its ends, and the same downstream.
     Dropping the arcs that fail either test, until none does, leaves the strong components.
     """
 

@@ -80,9 +80,18 @@ class Segments(NamedTuple):
 
     @property
     def owners(self) -> Int[Array, " items"]:
-        """Each item's group, read from unsharded tables. The padding has `NOBODY`."""
+        """Each item's group, where there is no sharding. In tables the padding has `NOBODY`."""
+        if not self._has_tables:
+            return self.items
         owners = self.items.head[0]
         return jnp.where(owners == self.groups.capacity - 1, NOBODY, owners)
+
+    def on_host(self, num_groups: int) -> Segments:
+        """Return the same grouping without tables. The padding goes to the last group, a blank."""
+        owners = np.asarray(self.items.head)[0].astype(np.intp)
+        return Segments(
+            np.where(owners == self.groups.capacity - 1, num_groups - 1, owners), num_groups
+        )
 
     def total(self, values: Float[Array, "... items"]) -> Float[Array, "... groups"]:
         """Return the sum of each group's values. Without tables, `values` is one vector."""

@@ -10,8 +10,8 @@ from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy.sparse as sp
 from jaxtyping import Array, Int
+lazy import scipy.sparse as sp
 
 from hyperjax._utilities import to_device
 
@@ -26,7 +26,7 @@ _chooser: ContextVar[Callable[[np.ndarray, bool], "Shape"]] = ContextVar("choose
 
 
 def check_count(count: int, of: str, each: int = 1) -> None:
-    """Refuse too many, before anything of that length is made. One takes `each` positions."""
+    """Refuse a count past the limit, before any array is made. An item takes `each` positions."""
     if count > (limit := MAX_INCIDENCES // each):
         raise ValueError(f"{count:,} {of} are more than the limit, {limit:,}")
 
@@ -42,7 +42,7 @@ class NeighbourTable(NamedTuple):
     chunks: Int[Array, "width chunks"]  # the rest of them, a column at a time
     owner: Int[Array, " chunks"]  # whose each chunk is
     slot: Int[Array, " chunks"]  # where its sum goes: to the owner, or to a spare slot
-    spare_owner: Int[Array, " spare"]  # whose each spare slot is
+    spare_owner: Int[Array, " 2*spare"]  # whose each spare slot is, and then the slots themselves
     blanks: Int[Array, "2"]
 
     @property
@@ -56,11 +56,13 @@ class NeighbourTable(NamedTuple):
 
     @property
     def sharding(self) -> Any:
-        """Of a vector on this side. Only a `_mesh.Sharded` side can have one."""
+        """The sharding of a vector on this side. Only a `Sharded` table has one."""
         return None
 
 
 class Shape(NamedTuple):
+    """The dimensions of a `NeighbourTable`."""
+
     room: int  # for the nodes or edges themselves
     depth: int
     width: int
@@ -75,7 +77,7 @@ class Shape(NamedTuple):
 
 
 def shape_for(lengths: np.ndarray, in_proportion: bool = False) -> Shape:
-    """Of a side whose members have these numbers of neighbours.
+    """Return the shape of a table whose members have these numbers of neighbours.
 
     `in_proportion` is for a side that grows with the incidences, as the edges do.
     """
@@ -83,7 +85,7 @@ def shape_for(lengths: np.ndarray, in_proportion: bool = False) -> Shape:
 
 
 def in_common_shapes(builders: Sequence[Callable[[], Any]]) -> list[Any]:
-    """What each builds, with tables of the same shapes. All must make the same sides, in order.
+    """Run builders so that their tables have the same shapes. All must make the same, in order.
 
     A first round notes the sides. If they differ in shape, a second gives each one that fits all.
     """
@@ -140,7 +142,7 @@ def _own_shape(lengths: np.ndarray, in_proportion: bool) -> Shape:
 def make_sides(
     matrix: sp.csc_array, shapes: tuple[Shape, Shape] | None = None
 ) -> tuple[NeighbourTable, NeighbourTable]:
-    """For the rows, and for the columns, of a matrix in canonical form."""
+    """Return the tables for the rows, and for the columns, of a matrix in canonical form."""
     by_row = matrix.tocsr()
     row_shape, column_shape = shapes or (
         shape_for(np.diff(by_row.indptr)),
@@ -152,7 +154,7 @@ def make_sides(
 
 
 def round_up(count: int, coarse: bool = True) -> int:
-    """The steps double while padding is cheap, and are about a quarter once it costs time."""
+    """Round a length up: by doublings while padding is cheap, and then by about a quarter."""
     octave = 1 << max((count - 1).bit_length() - 1, 7)
     steps = (23.5, 47) if coarse and count <= _SMALL else (19, 24, 30, 38)
     return next(length for step in steps if (length := int(octave * step / 16)) >= count)
@@ -163,13 +165,14 @@ def _num_chunks(lengths: np.ndarray, depth: int, width: int) -> np.ndarray:
 
 
 def _aligned(rows: int, columns: int) -> np.ndarray:
-    """An empty table on a 64-byte boundary, which XLA on a CPU takes over without a copy."""
+    """Return an empty table on a 64-byte boundary, which XLA on a CPU takes without a copy."""
     spacious = np.empty(rows * columns + 16, np.int32)
     skip = -spacious.ctypes.data % 64 // 4
     return spacious[skip : skip + rows * columns].reshape(rows, columns)
 
 
 def make_side(matrix: sp.csr_array | sp.csc_array, shape: Shape, blank: int) -> NeighbourTable:
+    """Return the table of a CSR matrix's rows, or of a CSC matrix's columns."""
     starts, ends = matrix.indptr[:-1], matrix.indptr[1:]
     # `take` refuses an empty array, even when it clips.
     neighbours = (
@@ -202,19 +205,20 @@ def make_side(matrix: sp.csr_array | sp.csc_array, shape: Shape, blank: int) -> 
         rank < group_size, owner, shape.room - 1 + np.cumsum(opens_spare, dtype=np.int32)
     )
 
-    unused = shape.capacity - shape.room - int(opens_spare.sum())
+    spare = np.arange(shape.room, shape.capacity, dtype=np.int32)
+    unused = len(spare) - int(opens_spare.sum())
 
-    def filled(values: np.ndarray, length: int) -> Array:
-        # It goes round the blanks and the unused spare slots, since a scatter stalls on a repeated
+    def filled(values: np.ndarray, length: int) -> np.ndarray:
+        # The filling goes round the blanks and the unused spare slots, since a scatter stalls on a repeated
         # destination, and on a GPU its atomic adds collide.
         filling = shape.capacity - 1 - np.arange(length - len(values), dtype=np.int32) % unused
-        return to_device(np.concatenate([values, filling]))
+        return np.concatenate([values, filling])
 
     return NeighbourTable(
         head,
         chunks,
-        filled(owner, shape.num_chunks),
-        filled(slot, shape.num_chunks),
-        filled(owner[opens_spare], shape.capacity - shape.room),
-        filled(owner[:0], 2),
+        to_device(filled(owner, shape.num_chunks)),
+        to_device(filled(slot, shape.num_chunks)),
+        to_device(np.append(filled(owner[opens_spare], len(spare)), spare)),
+        to_device(filled(owner[:0], 2)),
     )

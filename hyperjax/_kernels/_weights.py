@@ -4,29 +4,51 @@ from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
-from jax import lax
 from jaxtyping import Array, Float
 
-from hyperjax._utilities import concrete, default_float, pad, placed
+from hyperjax._utilities import (
+    concrete,
+    default_float,
+    frozen,
+    pad,
+    placed,
+    reduce_together,
+    select,
+)
+
+
+class Range(NamedTuple):
+    """The range of some weights. It counts as a constant in derivatives."""
+
+    smallest: Float[Array, ""]  # of those above 0
+    largest: Float[Array, ""]  # NaN if any weight is invalid
+
+    @property
+    def unit(self) -> Float[Array, ""]:
+        """The number to divide the weights by, so that the largest is 1."""
+        return select(self.largest == 0, self.largest + 1, self.largest)
 
 
 class Weights(NamedTuple):
     values: Float[Array, " capacity"]  # 0 in the padding
-    extent: Float[Array, "2"]  # the smallest above 0, and the largest: NaN if any is invalid
+    range: Range
+    totals: Any = None  # each target's total weight, as a `Shifted`, if a sum needs that
 
     @classmethod
-    def of(cls, weights: Any, capacity: int, sharding: Any = None) -> "Weights":
+    def of(cls, weights: Any, capacity: int, sharding: Any = None) -> Weights:
         dtype, known = default_float(), concrete(weights)
-        xp, values = (jnp, lax.stop_gradient(weights)) if known is None else (np, known)
-        smallest = xp.min(xp.where(values > 0, values, np.inf))
-        largest = xp.where(xp.all(usable(values)), xp.max(values), np.nan)
-        extent = placed(xp.asarray([smallest, largest], dtype))
-        return cls(pad(weights, capacity, dtype, sharding), extent)
+        xp, values = (jnp, frozen(weights)) if known is None else (np, known)
+        least, largest = reduce_together(
+            maxima=[xp.where(values > 0, -values, -np.inf), xp.where(values >= 0, values, np.inf)]
+        )
+        ends = -least, xp.where(largest < np.inf, largest, np.nan)
+        span = Range(*(placed(xp.asarray(end, dtype)) for end in ends))
+        return cls(pad(weights, capacity, dtype, sharding), span)
 
-
-def unit(extent: Float[Array, "2"]) -> Float[Array, ""]:
-    """What to divide weights by, so that the largest is 1. It counts as a constant."""
-    return lax.stop_gradient(jnp.where(extent[1] == 0, 1, extent[1]))
+    @property
+    def relative(self) -> Float[Array, " capacity"]:
+        """The weights, with the largest taken as 1."""
+        return self.values / self.range.unit
 
 
 def usable(weights: Any) -> Any:

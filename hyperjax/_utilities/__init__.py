@@ -5,6 +5,8 @@ from hyperjax._utilities._arrays import (
     array_module,
     cast,
     check_positions,
+    checked_exponent,
+    checked_number,
     concrete,
     default_float,
     is_traced,
@@ -21,22 +23,47 @@ from hyperjax._utilities._arrays import (
     to_device,
     trim,
     whole,
+    with_scalars_placed,
+)
+from hyperjax._utilities._control import (
+    all_of,
+    batched_cond,
+    branch,
+    for_compiling,
+    frozen,
+    jit_off_host,
+    possibly,
+    select,
+    update_if,
+    while_loop,
+    with_static_scalars,
 )
 from hyperjax._utilities._display import ROWS, Summarised, Summary, SummaryTable, ending, shortened
 from hyperjax._utilities._interrupts import interruptible
 from hyperjax._utilities._numerics import (
-    batched_cond,
+    finite_span,
     fold_rows,
-    log,
     matmul,
+    mix_rows,
     reduce_together,
+    row_products,
     safe_depth,
     safe_log,
     softmax_down,
-    update_if,
+    solve_positive_definite,
+    with_row,
 )
-from hyperjax._utilities._programs import recent_jit
+from hyperjax._utilities._primitives import (
+    SymbolicZero,
+    any_in_batch,
+    batch_in_front,
+    instantiate_zeros,
+    is_undefined_primal,
+    primitive,
+    under_jit,
+    window,
+)
+from hyperjax._utilities._programs import recent_jit, recomputed
 from hyperjax._utilities._progress import progress
 from hyperjax._utilities._seeds import generator, seed_words
 from hyperjax._utilities._staging import Staged, stage
-from hyperjax._utilities._window import window

@@ -1,5 +1,6 @@
 """Array helpers. Concrete values stay on the host, where a new shape compiles nothing."""
 
+import math
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -11,7 +12,7 @@ from jax import Array, lax
 from jax.experimental import multihost_utils
 from jax.sharding import NamedSharding, PartitionSpec
 
-from hyperjax._utilities._window import window
+from hyperjax._utilities._primitives import window
 
 # For `.at[]` with indices that are known to be in range.
 UNCHECKED: dict[str, Any] = {"mode": "promise_in_bounds", "wrap_negative_indices": False}
@@ -19,7 +20,7 @@ MAX_POSITIONS = 2**31 - 1
 
 
 def default_float() -> np.dtype:
-    """The precision that the user chose: float64 under `jax_enable_x64`, and otherwise float32."""
+    """Return the precision that the user chose: float64 under x64, and otherwise float32."""
     return jax.dtypes.canonicalize_dtype(np.float64)
 
 
@@ -41,18 +42,18 @@ def require_host(action: str, *trees: Any) -> None:
 
 
 def under_plain_grad(value: Any) -> bool:
-    """Whether it is traced for derivatives only. Each operation then compiles for its shapes."""
+    """Return whether the value is traced for derivatives only, so that each operation compiles."""
     return isinstance(value, jax.core.Tracer) and not is_traced(lax.stop_gradient(value))
 
 
 def cast(values: Any, dtype: Any) -> Array:
-    """`jnp.asarray`, which compiles for each shape even where there is nothing to convert."""
+    """Convert as `jnp.asarray` does, which compiles even where there is nothing to convert."""
     ready = isinstance(values, jax.core.Tracer) and dtype is not None and values.dtype == dtype
     return values if ready else jnp.asarray(values, dtype)
 
 
 def refuse_explicit_axes(tree: Any) -> None:
-    """They would make sharding part of every type in a solve, and the solvers leave it to XLA."""
+    """Refuse a mesh with Explicit axes, which would make sharding part of every type in a solve."""
     typed = (jax.typeof(leaf).sharding.mesh for leaf in jax.tree.leaves(tree))
     if any(mesh.explicit_axes for mesh in (jax.sharding.get_abstract_mesh(), *typed)):
         raise ValueError(
@@ -63,14 +64,14 @@ def refuse_explicit_axes(tree: Any) -> None:
 
 
 def concrete(value: Any) -> np.ndarray | None:
-    """The value on the host. Plain `grad` knows it; under `jit` or `vmap` this gives None."""
+    """Return the value on the host, or None under `jit` or `vmap`. Plain `grad` knows it."""
     if is_traced(value) and is_traced(value := lax.stop_gradient(value)):
         return None
     return on_host(value)
 
 
 def on_host(value: Any) -> np.ndarray:
-    """As a NumPy array. If other processes hold parts of it, they must all ask."""
+    """Return the value as a NumPy array. If other processes hold parts of it, all must ask."""
     if isinstance(value, Array) and not (value.is_fully_addressable or value.is_fully_replicated):
         with jax.core.eval_context():
             return multihost_utils.process_allgather(value, tiled=True)
@@ -78,7 +79,7 @@ def on_host(value: Any) -> np.ndarray:
 
 
 def check_positions(length: int, of: str) -> None:
-    """Positions in a vector are int32, however many devices share it."""
+    """Refuse a vector too long for int32 positions, however many devices share it."""
     if length > MAX_POSITIONS:
         raise ValueError(
             f"a vector over the {of} would have {length:,} entries with its padding, which is more "
@@ -87,12 +88,12 @@ def check_positions(length: int, of: str) -> None:
 
 
 def array_module(*values: Any) -> Any:
-    """`jax.numpy` for traced values, and NumPy for concrete ones."""
+    """Return `jax.numpy` if any value is traced, and otherwise NumPy."""
     return jnp if is_traced(values) else np
 
 
 def pad(values: Any, length: int, dtype: Any = None, sharding: Any = None) -> Array:
-    """With zeros at the end of the last axis, up to `length`. A vector may get a `sharding`."""
+    """Pad the last axis with zeros, and put the result on the device or on a `sharding`."""
     *batch, given = values.shape
     if sharding is None and under_plain_grad(values):
         return window(cast(values, dtype), 0, length)
@@ -106,7 +107,7 @@ def pad(values: Any, length: int, dtype: Any = None, sharding: Any = None) -> Ar
 
 
 def whole(values: Array, sharding: NamedSharding | None) -> Array:
-    """All of it on each device of the sharding's mesh, if there is one."""
+    """Return the array whole on each device of the sharding's mesh, if there is a sharding."""
     if sharding is None:
         return values
     refuse_explicit_axes(values)
@@ -114,13 +115,14 @@ def whole(values: Array, sharding: NamedSharding | None) -> Array:
 
 
 def trim(values: Array, length: int) -> Array:
+    """Cut the last axis to this length, and return the result on the device."""
     if isinstance(values, jax.core.Tracer):
         return window(values, 0, length) if under_plain_grad(values) else values[..., :length]
     return jax.device_put(on_host(values)[..., :length])
 
 
 def to_device(values: np.ndarray, sharding: NamedSharding | None = None) -> Array:
-    """A concrete array, even while a surrounding `jit` is tracing."""
+    """Return a concrete JAX array, even while a surrounding `jit` is tracing."""
     with jax.ensure_compile_time_eval():
         if sharding is not None:  # `device_put` would send the processes all of it, to compare
             return jax.make_array_from_callback(values.shape, sharding, values.__getitem__)
@@ -128,37 +130,67 @@ def to_device(values: np.ndarray, sharding: NamedSharding | None = None) -> Arra
 
 
 def placed(values: Any) -> Array:
-    """On the device, whether it was computed there or on the host."""
+    """Return the array on the device, whether it was computed there or on the host."""
     return to_device(values) if isinstance(values, np.ndarray) else values
-
-
-def resize(values: Array, length: int) -> Array:
-    """With more or less padding on the last axis."""
-    ends = [(0, 0, 0)] * (values.ndim - 1) + [(0, length - values.shape[-1], 0)]
-    return lax.pad(values, np.zeros((), values.dtype), ends)
 
 
 @lru_cache(maxsize=256)
 def scalar(value: float, dtype: Any) -> Array:
-    """On the device, and remembered: sending a few scalars takes as long as a small solve."""
+    """Return a scalar on the device. It is cached: sending a few takes as long as a small solve."""
     return to_device(np.asarray(value, dtype))
 
 
-def parameter(value: Any, name: str, wanted: str, allowed: Callable[[Any], Any]) -> Array:
-    """One real number, on the device. Out of range it raises, or is NaN under `jit` and `vmap`."""
+def resize(values: Any, length: int) -> Any:
+    """Pad the last axis with zeros, or cut it, to this length."""
+    if isinstance(values, np.ndarray):
+        resized = np.zeros((*values.shape[:-1], length), values.dtype)
+        resized[..., : values.shape[-1]] = values[..., :length]
+        return resized
+    ends = [(0, 0, 0)] * (values.ndim - 1) + [(0, length - values.shape[-1], 0)]
+    return lax.pad(values, np.zeros((), values.dtype), ends)
+
+
+def checked_number(value: Any, name: str, wanted: str, allowed: Callable[[Any], Any]) -> Any:
+    """Check one real number, and return it as NumPy's float64 unless it is traced.
+
+    One that is out of range in the current precision raises, or is NaN under `jit` and `vmap`.
+    """
     if type(value) not in (int, float):
         value = value if isinstance(value, jax.Array) else np.asarray(value)
         if value.shape != () or value.dtype.kind not in "iuf":
             raise TypeError(f"{name} must be one real number, but is {value!r}")
-    traced = isinstance(value, jax.core.Tracer)
+    traced, dtype = isinstance(value, jax.core.Tracer), default_float()
     known = concrete(value) if traced else value
     if known is None:
-        value = value.astype(default_float())
+        value = value.astype(dtype)
         return value * jnp.where(jnp.isfinite(value) & allowed(value), 1, jnp.nan)
-    if not (np.isfinite(float(known)) and allowed(float(known))):
+    if not (math.isfinite(known) and allowed(float(known))):
         raise ValueError(f"{name} must be {wanted}, but is {known}")
-    return value.astype(default_float()) if traced else scalar(float(value), default_float())
+    if known and not float(np.finfo(dtype).tiny) <= abs(float(known)) <= float(np.finfo(dtype).max):
+        raise ValueError(f"{name} must be within the range of {dtype}, but is {known}")
+    # By way of its decimal digits, a 0.1 that was stored in float32 is 0.1 again.
+    return value.astype(dtype) if traced else np.float64(str(np.asarray(value)))
+
+
+def checked_exponent(value: Any, name: str) -> Any:
+    return checked_number(value, name, "positive and finite", lambda known: known > 0)
+
+
+def with_scalars_placed[T](tree: T) -> T:
+    """Return the pytree with its NumPy scalars on the device, in the current precision."""
+
+    def place(leaf: Any) -> Any:
+        if not isinstance(leaf, np.generic):
+            return leaf
+        return scalar(leaf.item(), jax.dtypes.canonicalize_dtype(leaf.dtype))
+
+    return jax.tree.map(place, tree)
+
+
+def parameter(value: Any, name: str, wanted: str, allowed: Callable[[Any], Any]) -> Array:
+    """Check one real number as `checked_number` does, and return it on the device."""
+    return with_scalars_placed(checked_number(value, name, wanted, allowed))
 
 
 def positive(value: Any, name: str) -> Array:
-    return parameter(value, name, "positive and finite", lambda known: known > 0)
+    return with_scalars_placed(checked_exponent(value, name))

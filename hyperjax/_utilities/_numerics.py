@@ -1,54 +1,43 @@
-"""Arithmetic and branches for compiled code, in the forms that XLA runs fast and exactly."""
+"""Arithmetic in the forms that XLA runs fast and exactly. NumPy arrays stay in NumPy."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial, reduce
+from functools import reduce
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from equinox.internal import unvmap_any
 from jax import Array, lax
+lazy from jax.scipy.linalg import cho_solve
+
+from hyperjax._utilities._arrays import array_module
 
 
 def matmul(a: Array, b: Array) -> Array:
-    """In full precision. By default a GPU or a TPU would keep only three digits."""
+    """Multiply in full precision. By default a GPU or a TPU would keep only three digits."""
     return jnp.matmul(a, b, precision="highest")
 
 
-def log(values: Array) -> Array:
-    """For long vectors. On a CPU, XLA's own takes float64 entries one at a time."""
-    return _log_of_doubles(values) if values.dtype == np.float64 else jnp.log(values)
+def safe_log(values: Any) -> Any:
+    """Take the logarithm, with derivatives of 0 rather than NaN where it is −∞."""
+    return np.log(values) if isinstance(values, np.ndarray) else _safe_log(values)
 
 
 @jax.custom_jvp
-@jax.jit
-def _log_of_doubles(values: Array) -> Array:
-    def by_series(x: Array) -> Array:
-        """With x = 2ᵉ m and m within √2 of 1, log m = 2 artanh((m − 1) / (m + 1))."""
-        bits = lax.bitcast_convert_type(x, np.int64)
-        e = (bits - np.sqrt(0.5).view(np.int64)) >> 52
-        m = lax.bitcast_convert_type(bits - (e << 52), np.float64)
-        s = (m - 1) / (m + 1)
-        series = reduce(lambda total, k: total * (s * s) + 2 / k, range(19, 0, -2), s * 0 + 2 / 21)
-        ordinary = e.astype(np.int32) * np.log(2) + s * series
-        special = jnp.where(x == 0, -np.inf, jnp.where(x > 0, x, np.nan))
-        return jnp.where((x > 0) & (x < np.inf), ordinary, special)
-
-    return lax.platform_dependent(values, cpu=by_series, default=jnp.log)
+def _safe_log(values: Array) -> Array:
+    # A CPU takes a subnormal number for 0 and a GPU does not. Its reciprocal would be infinite.
+    return jnp.where(abs(values) < jnp.finfo(values.dtype).tiny, -jnp.inf, jnp.log(values))
 
 
-_log_of_doubles.defjvps(lambda tangent, _, values: tangent / values)
-
-
-def safe_log(values: Array) -> Array:
-    """The logarithm, with derivatives of 0 rather than NaN where it is −∞."""
-    zero = values == 0
-    return jnp.where(zero, -jnp.inf, log(jnp.where(zero, 1, values)))
+@_safe_log.defjvp
+def _safe_log_jvp(primals: tuple[Array], tangents: tuple[Array]) -> tuple[Array, Array]:
+    """The slope is exp(−log v), since the derivative of 1 / v would overflow in squaring v."""
+    logs = _safe_log(*primals)
+    return logs, tangents[0] * jnp.exp(-jnp.where(logs > -jnp.inf, logs, jnp.inf))
 
 
 def safe_depth(dtype: Any) -> float:
-    """How far below 1, as a logarithm, a term can be and survive division by a sum of billions."""
+    """Return −log of the least term that survives division by a sum of billions."""
     return -float(np.log(jnp.finfo(dtype).tiny)) - 25
 
 
@@ -58,37 +47,22 @@ def fold_rows(rows: Iterable[Array], combine: Callable[[Array, Array], Array] = 
 
 
 def softmax_down(logits: Array) -> Array:
+    """Take the softmax over a short first axis."""
     odds = jnp.exp(logits - lax.stop_gradient(fold_rows(logits, lax.max)))
     return odds * (1 / fold_rows(odds))
 
 
-def batched_cond[T](condition: Array, compute: Callable[[], T], otherwise: T) -> T:
-    """`lax.cond`, except that `vmap` too skips the work, unless some of its batch needs it."""
-
-    def chosen() -> T:
-        return jax.tree.map(partial(jnp.where, condition), compute(), otherwise)
-
-    return lax.cond(unvmap_any(condition), chosen, lambda: otherwise)
-
-
-def update_if[T](condition: Array, update: Callable[[T], T], value: T) -> T:
-    """`update(value)` if the condition holds, and otherwise `value`. It has no derivatives.
-
-    It is a loop of at most one turn, which unlike `batched_cond` copies nothing that it passes through.
-    XLA moves out of the loop, and so always runs, any work that does not depend on `value`.
-    """
-    return lax.while_loop(lambda s: s[0], lambda s: (~s[0], update(s[1])), (condition, value))[1]
-
-
 def reduce_together(sums: Sequence[Array] = (), maxima: Sequence[Array] = ()) -> Sequence[Array]:
-    """The sum of each of `sums`, then the largest of each of `maxima`, in one pass.
+    """Return the sum of each of `sums`, then the largest of each of `maxima`, from one pass.
 
     On a CPU, every separate reduction first writes its operand to memory. The sums here are good to
     a few digits only, the maxima ignore NaN, and neither has derivatives.
     """
+    if array_module(sums, maxima) is np:
+        return [*(each.sum() for each in sums), *map(np.fmax.reduce, maxima)]
     reducers = [lax.add] * len(sums) + [lax.max] * len(maxima)
     sums, maxima = lax.stop_gradient((sums, maxima))
-    vectors: Sequence[Array] = [*sums, *(_ordinal(jnp.fmax(v, -np.inf)) for v in maxima)]
+    vectors: Sequence[Array] = [*sums, *map(_ordinal, maxima)]
     starts = [np.zeros((), v.dtype) for v in sums]
     starts += [np.array(np.iinfo(v.dtype).min, v.dtype) for v in vectors[len(sums) :]]
 
@@ -107,12 +81,69 @@ def reduce_together(sums: Sequence[Array] = (), maxima: Sequence[Array] = ()) ->
             ]
         )
     results = along_last(vectors)
-    return [*results[: len(sums)], *map(_ordinal, results[len(sums) :])]
+    return [*results[: len(sums)], *map(_from_ordinal, results[len(sums) :], maxima)]
+
+
+def finite_span(logs: Any, counted: Any = True) -> tuple[Any, Any]:
+    """Return the largest of the counted logarithms, and how far below it the least finite one is."""
+    xp = array_module(logs)
+    if xp is np:
+        logs = logs if np.all(counted) else np.where(counted, logs, -np.inf)
+        top, bottom = logs.max(), logs.min()
+        return top, top - (
+            bottom if bottom > -np.inf else logs.min(where=logs > bottom, initial=top)
+        )
+    finite = counted & (logs > -np.inf)
+    top, depth = reduce_together(maxima=[xp.where(finite, each, -np.inf) for each in (logs, -logs)])
+    return top, top + depth
 
 
 def _ordinal(values: Array) -> Array:
-    """Floats as integers in the same order, or back. XLA vectorises the maximum of integers."""
-    width = 8 * values.dtype.itemsize
-    bits = lax.bitcast_convert_type(values, f"int{width}")
-    bits ^= (bits >> width - 1) & np.iinfo(bits.dtype).max
-    return lax.bitcast_convert_type(bits, f"float{width}") if values.dtype.kind == "i" else bits
+    """Map numbers to integers in the same order, since XLA vectorises only their maxima."""
+    if values.dtype.kind == "i":
+        return values
+    return _flip_negative(
+        lax.bitcast_convert_type(jnp.fmax(values, -np.inf), f"int{8 * values.dtype.itemsize}")
+    )
+
+
+def _from_ordinal(bits: Array, like: Array) -> Array:
+    return (
+        bits
+        if like.dtype.kind == "i"
+        else lax.bitcast_convert_type(_flip_negative(bits), like.dtype)
+    )
+
+
+def _flip_negative(bits: Array) -> Array:
+    return bits ^ (bits >> 8 * bits.dtype.itemsize - 1) & np.iinfo(bits.dtype).max
+
+
+def with_row(rows: Any, position: Any, row: Any) -> Any:
+    """Return the matrix with one row replaced. A NumPy matrix is changed in place."""
+    if isinstance(rows, np.ndarray):
+        rows[position] = row
+        return rows
+    return lax.dynamic_update_index_in_dim(rows, row, position, 0)
+
+
+def row_products(rows: Any, vectors: Sequence[Any]) -> Any:
+    """Return, for each of the vectors, its inner products with a few long rows."""
+    if isinstance(rows, np.ndarray):
+        return [rows @ vector for vector in vectors]
+    products = reduce_together(sums=[row * vector for vector in vectors for row in rows])
+    return jnp.stack(products).reshape(len(vectors), -1)
+
+
+def mix_rows(coefficients: Any, rows: Any) -> Any:
+    """Return a linear combination of a few long rows."""
+    if isinstance(rows, np.ndarray):
+        return coefficients @ rows
+    return fold_rows(coefficients[k] * rows[k] for k in range(len(rows)))
+
+
+def solve_positive_definite(matrix: Any, right: Any) -> Any:
+    """Solve a small symmetric positive definite system."""
+    if isinstance(matrix, np.ndarray):
+        return np.linalg.solve(matrix, right)
+    return cho_solve((lax.linalg.cholesky(matrix, symmetrize_input=False), True), right)

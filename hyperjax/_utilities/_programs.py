@@ -14,7 +14,7 @@ KEPT = 64
 
 
 def recent_jit(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
-    """A program is known by the structure and shapes of the first argument."""
+    """Compile the function once for each structure and set of shapes of its first argument."""
 
     @lru_cache(maxsize=KEPT)
     def compiled(key: Hashable) -> Callable[..., Any]:
@@ -27,3 +27,10 @@ def recent_jit(function: Callable[..., Any], **options: Any) -> Callable[..., An
         return compiled((structure, *[getattr(leaf, "shape", ()) for leaf in leaves]))(*args)
 
     return call
+
+
+def recomputed(rule: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a derivative's rule so that reverse mode keeps only its arguments, as one program."""
+    compiled = recent_jit(jax.checkpoint(rule, prevent_cse=False))
+    # Under `jax_remat3`, JAX cannot transpose a checkpoint that lies within a derivative's rule.
+    return lambda *args: (rule if jax.config.values.get("jax_remat3") else compiled)(*args)

@@ -5,15 +5,16 @@ import numbers
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import pandas as pd
+lazy from scipy.stats import kendalltau
 
 from hyperjax._utilities import Summarised, Summary, SummaryTable
 from hyperjax.centrality._result import Centrality, Of
 
-if TYPE_CHECKING:
-    import pandas as pd
+type DataFrame = pd.DataFrame  # a dataclass would look the name itself up, and import pandas
 
 _ROWS = 60
 
@@ -28,19 +29,17 @@ class Comparison(Summarised):
         k: How many of the top places `overlap` compares, and the repr shows.
     """
 
-    scores: "pd.DataFrame"
-    ranks: "pd.DataFrame"
+    scores: DataFrame
+    ranks: DataFrame
     k: int
 
     @cached_property
-    def tau(self) -> "pd.DataFrame":
+    def tau(self) -> pd.DataFrame:
         """Kendall's τ-b for each pair of rankings. It is NaN for one that ties everything."""
-        from scipy.stats import kendalltau
-
         return self._pairwise(self.ranks.to_numpy().T, lambda a, b: kendalltau(a, b).statistic)
 
     @cached_property
-    def overlap(self) -> "pd.DataFrame":
+    def overlap(self) -> pd.DataFrame:
         """For each pair of rankings, the share of the top k that they have in common.
 
         Those that tie for the last of the k places hold equal parts of them.
@@ -50,10 +49,8 @@ class Comparison(Summarised):
         held = np.clip((self.k + 1 - ranks) / (last + 1 - ranks), 0, 1)
         return self._pairwise(held, lambda a, b: np.minimum(a, b).sum() / self.k)
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         """One table, with a `score` and a `rank` column under each ranking's label."""
-        import pandas as pd
-
         parts = {
             label: pd.DataFrame({"score": self.scores[label], "rank": self.ranks[label]})
             for label in self.scores
@@ -72,9 +69,7 @@ class Comparison(Summarised):
         ]
         return Summary("Comparison of rankings", tables)
 
-    def _pairwise(self, rows: np.ndarray, measure: Callable[..., float]) -> "pd.DataFrame":
-        import pandas as pd
-
+    def _pairwise(self, rows: np.ndarray, measure: Callable[..., float]) -> pd.DataFrame:
         table = np.ones((len(rows), len(rows)))
         for i, j in itertools.combinations(range(len(rows)), 2):
             table[i, j] = table[j, i] = measure(rows[i], rows[j])
@@ -108,8 +103,6 @@ def compare(
     >>> print(f"{c.tau.linear.mine:.2f} {c.overlap.linear.mine:.2f}")
     0.67 0.67
     """
-    import pandas as pd
-
     if isinstance(results, Centrality):
         raise TypeError('compare takes several results, such as {"linear": one, "max": another}')
     if not isinstance(k, numbers.Integral) or k < 1:
@@ -128,9 +121,8 @@ def compare(
     return Comparison(scores.iloc[order], ranks.iloc[order], min(k, len(scores)))
 
 
-def named_scores(label: Any, result: Any, of: Of) -> "pd.Series":
-    import pandas as pd
-
+def named_scores(label: Any, result: Any, of: Of) -> pd.Series:
+    """Return the scores of a centrality, a mapping or a Series by name. Errors use the `label`."""
     if isinstance(result, Centrality):
         try:
             scores = result._series(of)
@@ -151,13 +143,11 @@ def named_scores(label: Any, result: Any, of: Of) -> "pd.Series":
     return scores
 
 
-def _table(caption: str, frame: "pd.DataFrame", pattern: str) -> SummaryTable:
+def _table(caption: str, frame: pd.DataFrame, pattern: str) -> SummaryTable:
     rows = [[name, *map(pattern.format, row)] for name, *row in frame.head(_ROWS).itertuples()]
     text = f"{caption}\n{frame.to_string(float_format=pattern.format, max_rows=_ROWS)}"
     return SummaryTable([frame.index.name or "", *frame.columns], rows, len(frame), text, caption)
 
 
-def _labels(labels: Iterable[Any]) -> "pd.Index":
-    import pandas as pd
-
+def _labels(labels: Iterable[Any]) -> pd.Index:
     return pd.Index(list(labels), tupleize_cols=False)

@@ -1,22 +1,16 @@
 """Eigenvector centrality of a flattening."""
 
-from dataclasses import replace
-from functools import partial
+from dataclasses import field
 from typing import Any
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike
 
-from hyperjax._kernels import Arcs, highest_upstream
-from hyperjax._utilities import default_float, is_traced, scalar, update_if
-from hyperjax.centrality._engine._dominant_component import explain_tie
-from hyperjax.centrality._engine._perron import Perron, Stage
-from hyperjax.centrality._engine._start import Start
-from hyperjax.centrality._result import Centrality, Notes
-from hyperjax.projection import Flattening, PerronMap
-from hyperjax.solvers import MAX_ITER, RUNNING, Iteration, Status, check_settings, drive, frozen
+from hyperjax._utilities import array_module, frozen
+from hyperjax.centrality._engine import Dominance, Init, Method, Scores, Theory, rank
+from hyperjax.centrality._result import Centrality
+from hyperjax.projection import Flattening
+from hyperjax.solvers import MAX_ITER, Status
 
 
 def eigenvector(
@@ -24,7 +18,7 @@ def eigenvector(
     *,
     tol: ArrayLike | None = None,
     max_iter: ArrayLike = MAX_ITER,
-    init: Centrality | ArrayLike | None = None,
+    init: Init = None,
     throw: bool = True,
 ) -> Centrality:
     """Score nodes by the eigenvector of a flattening's largest eigenvalue: A x = λ x.
@@ -49,63 +43,53 @@ def eigenvector(
             f"expected a flattening, but got {type(operator).__name__}: choose one, such as "
             "hj.projection.clique(h) or hj.projection.aggregate(m)"
         )
-    network, form = operator.network, operator._form()
-    contested = _is_contested(form)
-    stage = Stage(form.reach.fed, _integer(1 + contested), _integer(RUNNING), _integer(RUNNING))
-    start = Start.of(init, network, form.node_capacity)
-    problem = Perron(form, start, stage, network._count("nodes"))
-    if form.directed and contested:
-        problem = replace(problem, stage=_find_dominant(operator, problem, tol, max_iter))
-    others, diagnose = operator._also_scores, partial(_diagnose, operator)
-    return Centrality._solved(problem, network, others, tol, max_iter, throw, diagnose)
+    method = _Eigenvector(operator, operator._also_scores)
+    return rank(method, tol, max_iter, init, throw, network=operator.network)
 
 
-def _integer(value: int) -> Array:
-    return scalar(value, np.int32)
+class _Eigenvector(Method):
+    """The view of a flattening is its `PerronMap`."""
 
+    also_scores: Any = field(default=None, metadata={"static": True})  # type: ignore[misc]
 
-def _is_contested(form: PerronMap) -> bool:
-    """Whether more than one component may have a cycle."""
-    if is_traced(form.reach):
-        return True
-    labels = np.asarray(form.reach.components)[np.asarray(form.reach.cyclic)]
-    return bool((labels != labels[:1]).any())
+    def update(self, x: Array, y: None) -> Array:
+        product = self.network.multiply(x)
+        return array_module(x).where(product > 0, product, 0)  # rounding may leave it below 0
 
+    def scores(self, x: Array, y: None, image: Array) -> Scores:
+        # The eigenvalue is the dominant component's own, however little of the score that keeps.
+        probe = array_module(x).where(self.network.reach.cyclic, frozen(x), 0)
+        probe = probe / probe.max()
+        rate = (probe * image).sum() / (probe * x).sum()
+        nodes, others, eigenvalue = self.network.scores(x, image, rate)
+        return Scores(nodes, others, [eigenvalue])
 
-def _find_dominant(operator: Flattening, problem: Perron, tol: Any, max_iter: Any) -> Stage:
-    """A strong component's eigenvalue is that of its own links, so the contest is among those."""
-    form, arcs = operator._within_components()
-    stage = problem.stage._replace(on_decision=_integer(Status.CONVERGED))
-    settings = check_settings(tol, max_iter, default_float())
-    contest = Iteration(replace(problem, form=form, stage=stage), *settings)
-    logs, _, notes, report = drive(frozen(contest))
-    return _second_stage(frozen(form), arcs, logs, notes.num_candidates, report.status)
+    @property
+    def theory(self) -> Theory:
+        matrix, length = self.network, len(self.support)
+        # Where x has more than the nodes' entries, those are totals of the rest, and only receive.
+        voters = 1
+        if self.other_entries:
+            voters = array_module(self.support).arange(length) >= self.node_entries
+        return Theory(
+            unique=np.True_,
+            homogeneous=np.True_,
+            dominance=Dominance(voters, 2 if matrix.symmetric else None, matrix.slack),
+            symmetric=matrix.symmetric,
+            directed=matrix.directed,
+            damping=0.15 if matrix.periodic else 0.0,
+            cycles_from=24 if matrix.directed else None,
+            amplification=matrix.amplification,
+            caution=matrix.caution,
+        )
 
+    @property
+    def other_entries(self) -> int:
+        return len(self.support) - self.node_entries
 
-@jax.jit
-def _second_stage(
-    form: PerronMap, arcs: Arcs, logs: Array, num_candidates: Array, status: Array
-) -> Stage:
-    """Of components that tie, one that reaches another scores 0 beside it, and so drops out."""
-    labels = form.reach.components
+    def from_nodes(self, scores: Array) -> Array:
+        return self.network.from_nodes(scores)
 
-    def drop_upstream(state: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
-        seeds = state[0]
-        final = tied = seeds & (form.voters > 0)
-        for marks in labels, len(labels) - labels:
-            final &= highest_upstream(jnp.where(tied, marks, -1), arcs.reversed()) == marks
-        num_candidates = jnp.sum(jnp.zeros_like(final).at[labels].max(final), dtype=jnp.int32)
-        status = jnp.where(num_candidates > 1, Status.TIE, Status.CONVERGED).astype(jnp.int32)
-        return seeds & (final | ~tied), num_candidates, status
-
-    state = logs > -jnp.inf, num_candidates, status
-    seeds, num_candidates, status = update_if(status == Status.TIE, drop_upstream, state)
-    failure = jnp.where(status == Status.CONVERGED, RUNNING, status)
-    return Stage(seeds, num_candidates, jnp.int32(RUNNING), failure)
-
-
-def _diagnose(operator: Flattening, status: Status, notes: Notes) -> str | None:
-    operator.network._check_weights()
-    if status == Status.INVALID_INPUT:
-        operator._check_nonzero()
-    return explain_tie(status, notes.num_candidates, "")
+    def explain(self, status: Status) -> None:
+        if status == Status.INVALID_INPUT:
+            self.network._check_nonzero()

@@ -1,17 +1,16 @@
 """Models as users give them: a preset, exponents, functions or Modules."""
 
-import numbers
 from collections.abc import Callable
 from typing import Any
 
-import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, ArrayLike, Float
+from jaxtyping import Array
 
-from hyperjax._utilities import Staged, default_float, positive, stage
+from hyperjax._utilities import Staged, checked_exponent, default_float, stage
 from hyperjax.centrality._maps import Exp, Function, Log, Maps, Power
+lazy from hyperjax.centrality._exponents import Exponents
 
 _PRESETS: dict[str, tuple[Any, ...]] = {
     "linear": (1, 1, 1, 1),
@@ -22,44 +21,19 @@ _POWERS = {"pow", "integer_pow", "sqrt", "cbrt", "square"}
 _IDENTITIES = {"convert_element_type", "copy", "reshape"}
 
 
-def _as_leaf(value: Any) -> Any:
-    return jnp.asarray(value, float) if isinstance(value, numbers.Real) else value
-
-
-class Exponents(eqx.Module):
-    """The powers f(t) = t^f, g(t) = t^g, φ(t) = t^phi and ψ(t) = t^psi, as one pytree.
-
-    >>> import hyperjax as hj, jax
-    >>> h = hj.sunflower(4)
-    >>> def core(exponents):
-    ...     return hj.centrality.node_edge(h, exponents)[0]
-    >>> print(f"{jax.grad(core)(hj.centrality.Exponents(g=0.5)).g:.3f}")
-    0.222
-    """
-
-    f: Float[ArrayLike, ""] = eqx.field(default=1.0, converter=_as_leaf)
-    g: Float[ArrayLike, ""] = eqx.field(default=1.0, converter=_as_leaf)
-    phi: Float[ArrayLike, ""] = eqx.field(default=1.0, converter=_as_leaf)
-    psi: Float[ArrayLike, ""] = eqx.field(default=1.0, converter=_as_leaf)
-
-    @property
-    def rho(self) -> Array:
-        """The product of the four. Up to 1, the scores are unique."""
-        return jnp.asarray(self.f) * self.g * self.phi * self.psi
-
-
 def make_maps(model: str | Exponents, *overrides: Any) -> Maps:
-    if isinstance(model, Exponents):
+    """Return the maps of a preset or of exponents, with those that are not None in their place."""
+    if isinstance(model, str):
+        if model not in _PRESETS:
+            raise ValueError(f"unknown preset {model!r}: choose {', '.join(map(repr, _PRESETS))}")
+        given = _PRESETS[model]
+    elif isinstance(model, Exponents):
         given = model.f, model.g, model.phi, model.psi
-    elif not isinstance(model, str):
+    else:
         raise TypeError(
             f"expected a preset's name or an Exponents, but got {type(model).__name__}; "
             "give single maps by keyword, as f=, g=, phi= and psi="
         )
-    elif model in _PRESETS:
-        given = _PRESETS[model]
-    else:
-        raise ValueError(f"unknown preset {model!r}: choose {', '.join(map(repr, _PRESETS))}")
     chosen = (old if new is None else new for old, new in zip(given, overrides, strict=True))
     return Maps(*map(_as_map, chosen, Maps._fields))
 
@@ -71,16 +45,16 @@ def _as_map(value: Any, name: str) -> Any:
 
 
 def _power(value: Any, name: str) -> Power:
-    return Power(positive(value, f"the exponent of {name}"))
+    return Power(checked_exponent(value, f"the exponent of {name}"))
 
 
 def _from_function(function: Callable[..., Any], name: str) -> Any:
-    """Powers, logarithms and exponentials are recognised, for their range and their theory."""
+    """Return a function as a map. Powers, logarithms and exponentials are recognised as such."""
     if isinstance(function, np.ufunc):
         function = getattr(jnp, function.__name__, function)
     one = np.ones((), default_float())
     try:
-        staged = _stage_entrywise(function, one)
+        staged = _stage_entrywise(function, one, name)
     except jax.errors.JAXTypeError as error:
         raise TypeError(
             f"{name} must be written with jax.numpy, not with NumPy, math or Python's `if`"
@@ -95,10 +69,17 @@ def _from_function(function: Callable[..., Any], name: str) -> Any:
     return Function(staged.with_numbers_as_leaves())
 
 
-def _stage_entrywise(function: Callable[..., Any], example: np.ndarray) -> Staged:
+def _stage_entrywise(function: Callable[..., Any], example: np.ndarray, name: str) -> Staged:
     def staged_for(shape: tuple[int, ...]) -> Staged:
         def on_scalar(t: Array, function: Callable[..., Any]) -> Array:
-            return jnp.asarray(function(t.reshape(shape)), t.dtype).reshape(())
+            image = jnp.asarray(function(t.reshape(shape)), t.dtype)
+            if image.size != 1:
+                raise ValueError(
+                    f"{name} must act on each entry alone, but returns shape {image.shape} for one "
+                    "number. For an update that holds a vector with an entry for each node or "
+                    "edge, use hj.centrality.solve(update, h), with h.to_edges and h.to_nodes."
+                )
+            return image.reshape(())
 
         return stage(on_scalar, example, extra=(function,))
 
@@ -109,7 +90,7 @@ def _stage_entrywise(function: Callable[..., Any], example: np.ndarray) -> Stage
 
 
 def _operations_on_argument(staged: Staged) -> list[str] | None:
-    """The operations from argument to result, if each takes the last one's result as its base."""
+    """Return the operations from argument to result, if each has the last one's as its base."""
     jaxpr: Any = staged.program.jaxpr
     chain, operations = [jaxpr.invars[-1]], []
     for equation in jaxpr.eqns:

@@ -1,21 +1,16 @@
 """MultiRank: PageRank on a multiplex whose layers are weighted by their influence."""
 
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import replace
 from typing import Any, Self
 
-import jax
-import jax.numpy as jnp
-from jaxtyping import Array, ArrayLike, Bool, Float
+from jaxtyping import Array, ArrayLike, Float
 
-from hyperjax._kernels import LAYERS, SOURCES, TARGETS, link_sum
-from hyperjax._utilities import log, parameter, positive, safe_log
-from hyperjax.centrality._engine._alternation import Alternation
-from hyperjax.centrality._engine._logs import Logs, log_total, raised, top_at_zero
-from hyperjax.centrality._engine._start import Start
-from hyperjax.centrality._result import Centrality, Notes
+from hyperjax._kernels import Wide
+from hyperjax._utilities import checked_exponent, checked_number
+from hyperjax.centrality._engine import Init, Method, Theory, Warmup, rank
+from hyperjax.centrality._result import Centrality
 from hyperjax.networks import Multiplex
-from hyperjax.solvers import MAX_ITER, Status
+from hyperjax.solvers import MAX_ITER
 
 
 def multirank(
@@ -27,7 +22,7 @@ def multirank(
     damping: ArrayLike = 0.85,
     tol: ArrayLike | None = None,
     max_iter: ArrayLike = MAX_ITER,
-    init: Centrality | ArrayLike | None = None,
+    init: Init = None,
     throw: bool = True,
 ) -> Centrality:
     """Score nodes by PageRank, and layers by the scores of the nodes that they serve.
@@ -58,48 +53,41 @@ def multirank(
     ['rail']
     """
     Multiplex._require(m)
-    s = parameter(s, "s", "1 or -1", lambda s: abs(s) == 1)
-    a = parameter(a, "a", "0 or 1", lambda a: (a == 0) | (a == 1))
-    damping = parameter(damping, "damping", "at least 0 and below 1", lambda d: (d >= 0) & (d < 1))
-    graph, fed = m._graph("layers", m.links.axes), m._weighted().reach.fed
-    start = Start.of(init, m, len(fed))
-    problem = _MultiRank(graph, fed, start, s, a, positive(gamma, "gamma"), damping)
-    return Centrality._solved(problem, m, "layers", tol, max_iter, throw, partial(_diagnose, m))
+    s = checked_number(s, "s", "1 or -1", lambda s: abs(s) == 1)
+    a = checked_number(a, "a", "0 or 1", lambda a: (a == 0) | (a == 1))
+    damping = checked_number(
+        damping, "damping", "at least 0 and below 1", lambda d: (d >= 0) & (d < 1)
+    )
+    method = _MultiRank(m, s, a, checked_exponent(gamma, "gamma"), damping)
+    return rank(method, tol, max_iter, init, throw)
 
 
-@jax.tree_util.register_dataclass
-@dataclass(frozen=True)
-class _MultiRank(Alternation):
+class _MultiRank(Method):
     s: Float[Array, ""]
     a: Float[Array, ""]
     gamma: Float[Array, ""]
     damping: Float[Array, ""]
-    log_totals: Any = None  # log S_k
+    totals: Any = None  # S_k
+
+    wide = True
+    also_scores = "layers"
+
+    def others(self, x: Wide) -> Wide:
+        sums = self.network.to_layers(targets=x ** (self.s * self.gamma))
+        return sums**self.s * self.totals ** (self.a - self.s)
+
+    def update(self, x: Wide, z: Wide) -> Array:
+        m, linked = self.network, self.support
+        walked = self.damping * m.to_targets(x.normalised() * m.to_sources(z) ** -1, z).values
+        return walked + (1 - walked.sum()) / linked.sum(dtype=walked.dtype)
+
+    @property
+    def theory(self) -> Theory:
+        return Theory(warmup=Warmup(damping=0), cycles_from=200)
 
     def prepared(self) -> Self:
         # Unlike in `node_layer`, a node needs only a link to score, and no cycle.
-        received, sent, totals = (
-            link_sum(self.graph.tensor, (None, None, None), onto)
-            for onto in (TARGETS, SOURCES, LAYERS)
-        )
-        return replace(self, support=received + sent > 0, log_totals=safe_log(totals))
-
-    def to_nodes(self, x: Logs, z: Logs) -> tuple[Logs, Array]:
-        sent, sent_offset = self.log_sum((None, None, z), SOURCES)
-        walking = jnp.where(sent > -jnp.inf, x - log_total(x), -jnp.inf)
-        received, offset = self.log_sum((None, walking + raised(sent, -1), z), TARGETS)
-        walked = self.damping * jnp.exp(received + (offset - sent_offset))
-        jumped = (1 - jnp.sum(walked)) / jnp.sum(self.support, dtype=x.dtype)
-        return top_at_zero(log(walked + jumped), self.support)
-
-    def to_layers(self, x: Logs) -> tuple[Logs, Array]:
-        sums, _ = self.log_sum((raised(x, self.s * self.gamma), None, None), LAYERS)
-        return top_at_zero(raised(sums, self.s) + raised(self.log_totals, self.a - self.s))
-
-    @property
-    def valid(self) -> Bool[Array, ""]:
-        return ~jnp.isnan(self.s + self.a + self.gamma + self.damping)
-
-
-def _diagnose(m: Multiplex, status: Status, notes: Notes) -> None:
-    m._check_weights()
+        m = self.network
+        linked = m.to_targets().entries + m.to_sources().entries > 0
+        m = m._replace(reach=m.reach._replace(fed=linked))
+        return replace(self, network=m, totals=m.to_layers().as_logarithms())

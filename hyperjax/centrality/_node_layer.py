@@ -1,23 +1,24 @@
 """Node and layer centrality of a multiplex."""
 
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 import jax
-import jax.numpy as jnp
 import numpy as np
-from jax import lax
-from jaxtyping import Array, ArrayLike, Bool, Float
+from jaxtyping import Array, ArrayLike, Float
 
-from hyperjax._kernels import LAYERS, TARGETS, link_sum, square_sum, unit
-from hyperjax._utilities import array_module, is_traced, log, positive
-from hyperjax.centrality._engine._alternation import Alternation, Halves
-from hyperjax.centrality._engine._logs import Logs, log_total, raised
-from hyperjax.centrality._engine._start import Start
-from hyperjax.centrality._result import Centrality, Notes
+from hyperjax._kernels import Wide
+from hyperjax._utilities import (
+    array_module,
+    checked_exponent,
+    is_traced,
+    select,
+    with_scalars_placed,
+)
+from hyperjax.centrality._engine import Init, Method, Scores, Theory, Warmup, rank
+from hyperjax.centrality._result import Centrality
 from hyperjax.networks import Multiplex
-from hyperjax.solvers import MAX_ITER, Status, Vector, plain, sprint
+from hyperjax.solvers import MAX_ITER, Status, plain
 
 
 @jax.tree_util.register_dataclass
@@ -67,7 +68,7 @@ def node_layer(
     *,
     tol: ArrayLike | None = None,
     max_iter: ArrayLike = MAX_ITER,
-    init: Centrality | ArrayLike | None = None,
+    init: Init = None,
     throw: bool = True,
 ) -> NodeLayerCentrality:
     """Score nodes by their neighbours and layers, and layers by the nodes that they link.
@@ -97,68 +98,42 @@ def node_layer(
       converged in ... steps; ρ(M) = 0.984, so the solution is unique
     """
     Multiplex._require(m)
-    p, q, fed = positive(p, "p"), positive(q, "q"), m._weighted().reach.fed
-    problem = _NodeLayer(m._graph("layers", m.links.axes), fed, Start.of(init, m, len(fed)), p, q)
-    settings = tol, max_iter, throw, partial(_diagnose, m)
-    return NodeLayerCentrality._solved(
-        problem, m, "layers", *settings, p=p, q=q, directed=m.directed
+    p, q = checked_exponent(p, "p"), checked_exponent(q, "q")
+    fields = with_scalars_placed({"p": p, "q": q}) | {"directed": m.directed}
+    return rank(
+        _NodeLayer(m, p, q), tol, max_iter, init, throw, result=NodeLayerCentrality, **fields
     )
 
 
-@jax.tree_util.register_dataclass
-@dataclass(frozen=True)
-class _NodeLayer(Alternation):
+class _NodeLayer(Method):
     p: Float[Array, ""]
     q: Float[Array, ""]
 
-    def to_nodes(self, x: Logs, y: Logs) -> tuple[Logs, Array]:
-        sums, offset = self.log_sum((None, x, y), TARGETS)
-        return raised(sums, 1 / self.p), offset
+    wide = True
+    contracting = True
+    also_scores = "layers"
 
-    def to_layers(self, x: Logs) -> tuple[Logs, Array]:
-        sums, offset = self.log_sum((x, x, None), LAYERS)
-        return raised(sums, 1 / self.q), offset
+    def others(self, x: Wide) -> Wide:
+        return self.network.to_layers(x, x) ** (1 / self.q)
 
-    def head_start(self, vector: Vector, tol: Array, max_iter: Array) -> tuple[Vector, Array]:
-        """The paper's iteration, on the scores themselves. Later steps mend any underflow."""
+    def update(self, x: Wide, y: Wide) -> Wide:
+        return self.network.to_targets(x, y) ** (1 / self.p)
 
-        def step(x: Array, y: Array) -> tuple[Array, Array]:
-            x = _root(link_sum(self.graph.tensor, (None, x, y), TARGETS), self.p)
-            return x, _root(square_sum(self.graph.tensor, x), self.q)
-
-        wanted, uniform = self.unique & self.init.cold, self._split(jnp.where(vector == 0, 1.0, 0))
-        scores, steps = sprint(step, uniform, wanted, tol, max_iter)
-        joined = jnp.concatenate(scores)
-        logs = jnp.log(jnp.where(joined > 0, joined, jnp.finfo(vector.dtype).eps ** 2))
-        return jnp.where(wanted & (vector > -jnp.inf), logs, vector), steps
-
-    def eigenvalues(self, x: Logs, y: Logs, halves: Halves) -> Array:
-        new_x, new_y = log_total(halves.x), log_total(halves.y)
-        log_lambda = halves.x_offset + self.p * new_x - log_total(x) - log_total(y)
-        log_mu = halves.y_offset + self.q * new_y - 2 * new_x
-        return unit(self.graph.extent) * jnp.exp(jnp.stack([log_lambda, log_mu]))
+    def scores(self, x: Wide, y: Wide, image: Wide) -> Scores:
+        log_lambda = self.p * image.log_total() - x.log_total() - y.log_total()
+        log_mu = self.q * y.log_total() - 2 * x.log_total()
+        return Scores(image, y, [*map(array_module(x).exp, (log_lambda, log_mu))])
 
     @property
-    def valid(self) -> Bool[Array, ""]:
-        return ~jnp.isnan(self.p + self.q)
+    def theory(self) -> Theory:
+        unique = self.q * (self.p - 1) > 2
+        return Theory(
+            unique=unique,
+            # Without the guarantee, whole steps can oscillate for ever, as on bipartite links.
+            damping=select(unique, 0.0, 0.5),
+            warmup=Warmup(0.5),
+            valid=self.support.any(),
+        )
 
-    @property
-    def unique(self) -> Bool[Array, ""]:
-        return self.q * (self.p - 1) > 2
-
-    @property
-    def damped(self) -> Bool[Array, ""]:
-        """Without the guarantee, whole steps can oscillate for ever, as on bipartite links."""
-        return ~self.unique
-
-
-def _root(sums: Array, degree: Array) -> Array:
-    top = jnp.max(sums)
-    return lax.cond(
-        degree == 2, lambda: jnp.sqrt(sums / top), lambda: jnp.exp(log(sums / top) / degree)
-    )
-
-
-def _diagnose(m: Multiplex, status: Status, notes: Notes) -> None:
-    m._check_weights()
-    m._check_cycles()
+    def explain(self, status: Status) -> None:
+        self.network._check_cycles()

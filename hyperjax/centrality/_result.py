@@ -1,12 +1,13 @@
 """The scores that a centrality returns."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, get_args
+from typing import Any, Literal, NamedTuple, Self, get_args
 
 import jax
 import numpy as np
 from jaxtyping import Array, Bool, Float, Int
+lazy import pandas as pd
 
 from hyperjax._utilities import (
     ROWS,
@@ -14,34 +15,24 @@ from hyperjax._utilities import (
     Summary,
     SummaryTable,
     concrete,
-    default_float,
     ending,
     is_traced,
     to_device,
-    trim,
     window,
 )
 from hyperjax.networks import Names
-from hyperjax.solvers import Outcome, Problem, Report, Status, check_settings, plain, solve
-
-if TYPE_CHECKING:
-    import pandas as pd
+from hyperjax.solvers import Outcome, Report, plain
 
 Of = Literal["nodes", "edges", "layers"]
 
 
-class Scores(NamedTuple):
-    """A solve's answer, padded."""
-
-    nodes: Float[Array, " n"]
-    others: Any  # of the edges or the layers, or None
-    eigenvalues: Float[Array, " k"]
-
-
 class Notes(NamedTuple):
+    """What a solve found out beside the scores."""
+
     unique: Bool[Array, ""]
     outside: Int[Array, ""]  # nodes outside the dominant component
-    num_candidates: Int[Array, ""]  # components that were still in the contest at the end
+    num_candidates: Int[Array, ""]  # components that could still dominate at the end
+    beyond: Any = None  # the solution's entries beyond the nodes', for a warm start
 
 
 @jax.tree_util.register_dataclass
@@ -80,30 +71,8 @@ class Centrality(Outcome, Summarised):
     edge_names: Names | None = field(metadata={"static": True})
     layer_names: Names | None = field(metadata={"static": True})
 
-    @classmethod
-    def _solved(
-        cls,
-        problem: Problem,
-        network: Any,
-        others: Of | None,
-        tol: Any,
-        max_iter: Any,
-        throw: bool,
-        diagnose: Callable[[Status, Notes], str | None],
-        **fields: Any,
-    ) -> Self:
-        """Solve a problem whose answer is `Scores`, and give those the network's names."""
-        tol, max_iter = check_settings(tol, max_iter, default_float())
-        scores, notes, report = solve(problem, tol, max_iter, throw, diagnose)
-        for of in "nodes", "edges", "layers":
-            names = getattr(network, names_field(of)) if of in ("nodes", others) else None
-            values = scores.nodes if of == "nodes" else scores.others
-            fields[names_field(of)] = names
-            fields[of] = None if names is None else trim(values, len(names))
-        return cls(eigenvalues=scores.eigenvalues, report=report, notes=notes, **fields)
-
     def _of_member(self, network: Any) -> Self:
-        """For `unstack`: without the padding, and with this network's names."""
+        """Return one row of a stack's results without its padding, and with this network's names."""
         fields: dict[str, Any] = {}
         for of in self._scored:
             names, scores = getattr(network, names_field(of), None), np.asarray(getattr(self, of))
@@ -142,17 +111,15 @@ class Centrality(Outcome, Summarised):
     def __contains__(self, node: Hashable) -> bool:
         return node in self.node_names
 
-    def top(self, k: int = 10, of: Of = "nodes") -> "pd.Series":
+    def top(self, k: int = 10, of: Of = "nodes") -> pd.Series:
         """The k highest scores, from the highest down, indexed by name."""
-        import pandas as pd
-
         if k < 0:
             raise ValueError(f"k must not be negative, but is {k}")
         names, scores = self._on_host(of)
         order = highest(scores, k)
         return pd.Series(scores[order], names[order].to_index(of[:-1]), name="score")
 
-    def to_frame(self, of: Of = "nodes") -> "pd.DataFrame":
+    def to_frame(self, of: Of = "nodes") -> pd.DataFrame:
         """Every `score`, and its `rank` from 1, indexed by name in the network's order.
 
         Equal scores share the better rank.
@@ -183,9 +150,7 @@ class Centrality(Outcome, Summarised):
     def _theory(self) -> str:
         return "the solution is unique" if self.unique else "there may be other solutions"
 
-    def _series(self, of: Of) -> "pd.Series":
-        import pandas as pd
-
+    def _series(self, of: Of) -> pd.Series:
         names, scores = self._on_host(of)
         return pd.Series(scores, names.to_index(of[:-1]), name="score", copy=True)
 
@@ -213,7 +178,7 @@ def names_field(of: str) -> str:
 
 
 def highest(scores: np.ndarray, k: int) -> np.ndarray:
-    """The positions of the k highest scores. Equal scores keep their order."""
+    """Return the positions of the k highest scores. Equal scores keep their order."""
     candidates = np.arange(len(scores))
     if 0 < k < len(scores):
         candidates = np.flatnonzero(~(scores < -np.partition(-scores, k - 1)[k - 1]))

@@ -1,24 +1,20 @@
 """Tensor eigenvector centrality."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
-from typing import cast
+from typing import Any, Self
 
-import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, ArrayLike, Bool
+from jaxtyping import Array, ArrayLike, Float
 
-from hyperjax._kernels import incident_product
-from hyperjax._utilities import concrete, default_float, is_traced, parameter, safe_depth, scalar
-from hyperjax.centrality._engine._dominant_component import explain_tie
-from hyperjax.centrality._engine._equations import Sweep
-from hyperjax.centrality._engine._route import Carry, Route
-from hyperjax.centrality._engine._start import Start
-from hyperjax.centrality._maps import Exp, Log, Maps, Power
-from hyperjax.centrality._result import Centrality, Notes, Scores
+from hyperjax._kernels import Wide
+from hyperjax._utilities import array_module, checked_number, concrete, is_traced
+from hyperjax.centrality._engine import Dominance, Init, Method, Scores, Theory, Warmup, rank
+from hyperjax.centrality._maps import is_homogeneous, is_unique, negligible
+from hyperjax.centrality._result import Centrality
 from hyperjax.networks import Hypergraph
-from hyperjax.solvers import MAX_ITER, Status, Vector
+from hyperjax.solvers import MAX_ITER
 
 
 def tensor(
@@ -28,7 +24,7 @@ def tensor(
     p: ArrayLike | None = None,
     tol: ArrayLike | None = None,
     max_iter: ArrayLike = MAX_ITER,
-    init: Centrality | ArrayLike | None = None,
+    init: Init = None,
     throw: bool = True,
 ) -> Centrality:
     """Score the nodes of a hypergraph whose edges all have one size, k.
@@ -60,42 +56,49 @@ def tensor(
     if kind is not None and p is not None:
         raise ValueError("give a kind or an exponent p, but not both")
     size = h._of_weights("size", partial(_common_size, h))
-    p = parameter((2 if kind == "Z" else size) if p is None else p, "p", "above 1", lambda p: p > 1)
-    g = 1 / p if is_traced(p) else _on_device(1 / float(p))
-    maps = Maps(Power(_on_device(1)), Power(g), Log(size), Exp())
-    view = h._weighted(with_node_weights=False)
-    problem = _Uniform(view, maps, Start.of(init, h, view.nodes.capacity))
-    return Centrality._solved(problem, h, "edges", tol, max_iter, throw, partial(_diagnose, h))
+    p = (2 if kind == "Z" else size) if p is None else p
+    p = checked_number(p, "p", "above 1", lambda p: p > 1)
+    return rank(_Tensor(h._without_node_weights(), size, p), tol, max_iter, init, throw)
 
 
-@jax.tree_util.register_dataclass
-@dataclass(frozen=True)
-class _Uniform(Route):
-    """Times x_i, the equation is that of `node_edge` with g = t^(1/p), φ = log and ψ = exp."""
+class _Tensor(Method):
+    """Times x_i, the equation reads λ x^p = H W y, where y_e is the product of e's members."""
 
-    def eigenvalues(self, log_lambda: Array, log_mu: Array) -> Array:
-        return jnp.exp(log_mu + log_lambda / self.maps.exponents[1])[None]
+    size: Float[Array, ""]
+    p: Float[Array, ""]
 
-    def answer(self, x: Vector, image: Vector, carry: Carry) -> Scores:
-        return self.scores(x, image, Sweep(*self.to_edges(x), carry.sweep.x_offset))
+    wide = True
+    also_scores = "edges"
+    tie_remedy = "or score them all, with p above the edges' size; "
 
-    def _weighted_y(self, x: Vector) -> Vector:
-        return incident_product(jnp.exp(x), self.h.nodes, self.h.edges, self.h.edge_weights.values)
+    def others(self, x: Wide) -> Wide:
+        return self.network.to_edges(x.log()).exp()
 
-    def _may_shortcut(self, x: Vector) -> Bool[Array, ""]:
-        """Whether no product can underflow, and no sum overflow."""
-        smallest, largest = jnp.log(self.h.edge_weights.extent)
-        size = cast(Log, self.maps.phi).size
-        lowest = size * jnp.min(jnp.where(x > -jnp.inf, x, 0))
-        return jnp.maximum(largest, 0) - jnp.minimum(smallest, 0) - lowest < safe_depth(x.dtype)
+    def update(self, x: Wide, y: Wide) -> Wide:
+        return self.network.to_nodes(y, self.network.edge_weights) ** (1 / self.p)
+
+    def scores(self, x: Wide, y: Wide, image: Wide) -> Scores:
+        log_lambda = self.p * image.log_total() - self.size * x.log_total()
+        return Scores(image, y.only(self.network.present_edges), [array_module(x).exp(log_lambda)])
+
+    @property
+    def theory(self) -> Theory:
+        rho = self.size / self.p
+        return Theory(
+            unique=is_unique(rho),
+            homogeneous=is_homogeneous(rho),
+            dominance=Dominance(power=self.p, inexactness=abs(rho - 1)),
+            warmup=Warmup(0.5, after_init=False),
+            amplification=2.5,
+        )
+
+    def prepared(self) -> Self:
+        floor = negligible(self.size / self.p, [1 / self.p], self.network.edge_weights.values.dtype)
+        return replace(self, network=self.network._replace(negligible=floor))
 
 
-def _on_device(value: float) -> Array:
-    return scalar(value, default_float())
-
-
-def _common_size(h: Hypergraph) -> Array:
-    """Of the edges that are present. Where it is traced, mixed sizes give NaN."""
+def _common_size(h: Hypergraph) -> Any:
+    """Return the size of the edges that are present. Where it is traced, mixed sizes give NaN."""
     weights = concrete(counted := h._if_present(h.edge_weights))
     if weights is None or is_traced(h.incidences):
         present = counted != 0
@@ -115,11 +118,4 @@ def _common_size(h: Hypergraph) -> Array:
         )
     if sizes[0] == 1:
         raise ValueError("tensor centrality needs edges of at least 2 members, but these have 1")
-    return _on_device(int(sizes[0]))
-
-
-def _diagnose(h: Hypergraph, status: Status, notes: Notes) -> str | None:
-    h._check_weights()
-    return explain_tie(
-        status, notes.num_candidates, "or score them all, with p above the edges' size; "
-    )
+    return np.float64(sizes[0])

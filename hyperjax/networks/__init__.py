@@ -7,11 +7,11 @@ from hyperjax.networks._hypergraph._duplicates import first_copies
 from hyperjax.networks._hypergraph._hypergraph import Hypergraph
 from hyperjax.networks._hypergraph._incidences import incidence_matrix
 from hyperjax.networks._hypergraph._padded import PaddedHypergraph
-from hyperjax.networks._hypergraph._subsets import distinct_subsets
+from hyperjax.networks._hypergraph._subsets import check_subsets, distinct_subsets
 from hyperjax.networks._hypergraph._sunflower import sunflower
 from hyperjax.networks._multiplex._copies import Copies
 from hyperjax.networks._multiplex._multiplex import Multiplex
-from hyperjax.networks._multiplex._padded import Graph
+from hyperjax.networks._multiplex._padded import Between, PaddedMultiplex
 from hyperjax.networks._names import Names, distinct_names, encode, encode_in_order, encode_integers
 from hyperjax.networks._network import Network
 from hyperjax.networks._parts import own_matrix

@@ -5,10 +5,12 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
+import jax
 import numpy as np
 from jaxtyping import Array, Bool
 
-from hyperjax._utilities import array_module, default_float, is_traced, placed, scalar
+from hyperjax._kernels import NeighbourTable, Sharded, is_on_cpu
+from hyperjax._utilities import array_module, default_float, is_traced, placed, scalar, under_jit
 from hyperjax.networks._names import Names
 from hyperjax.networks._padding import Counts
 from hyperjax.networks._weights import as_weights
@@ -83,7 +85,7 @@ class Network:
             )
 
     def _count(self, of: str) -> Array:
-        """The number of "nodes", "edges" or "layers", without the padding of a stack."""
+        """Return the number of "nodes", "edges" or "layers", without the padding of a stack."""
         if self._counts is None:
             return scalar(getattr(self, f"num_{of}"), np.int32)
         return getattr(self._counts, of)
@@ -94,14 +96,14 @@ class Network:
         return placed(ends > np.arange(getattr(self, f"num_{of}")))
 
     def _own(self, values: Any, of: str, padding: float = 0) -> Any:
-        """One value for each of the "nodes" or "edges", whatever was given for the padding."""
+        """Return the values of the "nodes" or "edges", with `padding` in a stack's padding."""
         if self._counts is None:
             return values
         xp = array_module(values, self._counts)
         return xp.where(self._mask(of), xp.asarray(values), padding)
 
     def _named(self, text: str) -> str:
-        """The repr, from what it has."""
+        """Return the repr, given a description of the network's contents."""
         kind = type(self).__name__
         if self._counts is None:
             return f"{kind}({text})"
@@ -111,15 +113,38 @@ class Network:
     def _is_empty(self) -> bool:
         return self.num_edges == 0
 
+    @property
+    def _structure(self) -> Any:
+        """The pytree of tables, which no weight affects."""
+        raise NotImplementedError
+
+    @property
+    def _table(self) -> NeighbourTable:
+        """The table that lists every incidence or link, and stands for the others."""
+        raise NotImplementedError
+
+    @property
+    def _step_work(self) -> int:
+        """About how many array entries a centrality's step goes through on the host."""
+        raise NotImplementedError
+
+    def _may_run_on_host(self, *parameters: Any) -> bool:
+        """Return whether a call on the network and the parameters is plain, and all on one CPU."""
+        if self._counts is not None or isinstance(self._table, Sharded):
+            return False
+        leaves = jax.tree.leaves((self, parameters))
+        return not (is_traced(leaves) or under_jit()) and is_on_cpu(self._table.head)
+
     def _of_structure[T](self, key: str, compute: Callable[[], T]) -> T:
-        """A value that no weight affects, so that `with_weights` hands it on."""
+        """Cache a value that no weight affects, so that `with_weights` hands it on."""
         return _remembered(self._structure_cache, key, compute)
 
     def _of_weights[T](self, key: str, compute: Callable[[], T]) -> T:
+        """Cache a value that depends on the weights, for as long as they are concrete."""
         return _remembered(self._weights_cache, (key, default_float()), compute)
 
     def _with_weights(self, **given: Any) -> Self:
-        """From what a user gave for each kind: "edge", "node" or "layer"."""
+        """Return a copy with the weights that a user gave for "edge", "node" or "layer"."""
         weights = {}
         for kind, values in given.items():
             names, current = getattr(self, f"{kind}_names"), getattr(self, f"{kind}_weights")

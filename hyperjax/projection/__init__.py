@@ -4,7 +4,7 @@ from hyperjax.projection._aggregate import aggregate
 from hyperjax.projection._average import clique_average
 from hyperjax.projection._clique import clique, connectivity
 from hyperjax.projection._flattening import Flattening
-from hyperjax.projection._perron_map import PerronMap, Product
+from hyperjax.projection._perron_map import PerronMap
 from hyperjax.projection._star import star
 from hyperjax.projection._supra import supra
 

@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 
 import jax
-import scipy.sparse as sp
+lazy import scipy.sparse as sp
 
-from hyperjax._kernels import Arcs, link_matrix, without_layers
+from hyperjax._kernels import link_matrix
 from hyperjax.networks import Multiplex
 from hyperjax.projection._flattening import Flattening
 from hyperjax.projection._of_multiplex import OfMultiplex
-from hyperjax.projection._perron_map import Adjacency
 
 
 def aggregate(m: Multiplex) -> Flattening:
@@ -27,15 +26,9 @@ def aggregate(m: Multiplex) -> Flattening:
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True, eq=False, repr=False)
 class Aggregate(OfMultiplex):
+    _between = "nodes"
+
     def _assemble(self) -> sp.sparray:
         m = self.network
         targets, sources, _ = m._columns
         return link_matrix(targets, sources, self._link_weights(), self._size, m.directed)
-
-    def _form(self) -> Adjacency:
-        m = self.network
-        graph, reach = m._graph("aggregate", without_layers(m.links.axes)), m._weighted().reach
-        return Adjacency(reach, graph.extent, graph.tensor)
-
-    def _arcs(self) -> Arcs:
-        return self.network._weighted().arcs

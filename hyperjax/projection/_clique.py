@@ -7,15 +7,14 @@ from typing import Any, ClassVar
 import jax
 import jax.numpy as jnp
 import numpy as np
-import scipy.sparse as sp
-from jax import lax
 from jaxtyping import Array, Float
+lazy import scipy.sparse as sp
 
-from hyperjax._kernels import NeighbourTable, Reach, incident_excess, incident_sum, unit
-from hyperjax._utilities import batched_cond
+from hyperjax._kernels import NeighbourTable, Reach, incident_excess, incident_sum
+from hyperjax._utilities import array_module, batched_cond, frozen, jit_off_host
 from hyperjax.networks import Hypergraph, PaddedHypergraph
 from hyperjax.projection._flattening import Flattening
-from hyperjax.projection._perron_map import PerronMap, Product
+from hyperjax.projection._perron_map import PerronMap
 
 _MOST_CANCELLED = 16
 
@@ -55,19 +54,19 @@ class Clique(Flattening):
 
     def _assemble(self) -> sp.sparray:
         h = self.network
-        weights = _per_pair(
-            np, np.asarray(h.edge_weights, float), np.asarray(h.sizes), self._shared
-        )
+        weights = _per_pair(np.asarray(h.edge_weights, float), np.asarray(h.sizes), self._shared)
         incidence = h.incidence_matrix()
         matrix = incidence @ sp.diags_array(weights) @ incidence.T
         return matrix - sp.diags_array(matrix.diagonal())
 
-    def _form(self) -> PerronMap:
-        h = self.network
-        return h._of_weights(
-            type(self).__name__,
-            lambda: _Form.of(h._weighted(with_node_weights=False), self._shared),
-        )
+    def _view(self, on_host: bool = False) -> PerronMap:
+        def build() -> PerronMap:
+            h = self.network._without_node_weights()._view(on_host)
+            linked, weights, diagonal = _prepare(h, self._shared)
+            reach = Reach.undirected(h.components, linked)
+            return _CliqueMap(reach, h.edge_weights.range, h.nodes, h.edges, weights, diagonal)
+
+        return self.network._of_weights(f"{type(self).__name__}, {on_host}", build)
 
 
 @jax.tree_util.register_dataclass
@@ -78,46 +77,34 @@ class Connectivity(Clique):
 
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
-class _Form(PerronMap):
+class _CliqueMap(PerronMap):
     nodes: NeighbourTable
     edges: NeighbourTable
-    weights: Float[Array, " m"]
+    weights: Float[Array, " m"]  # of each pair within the edge
     diagonal: Float[Array, " n"]
 
-    @classmethod
-    def of(cls, h: PaddedHypergraph, shared: bool) -> "_Form":
-        linked, weights, diagonal = _prepare(h, shared)
-        return cls(
-            Reach.undirected(h.components, linked),
-            h.edge_weights.extent,
-            h.nodes,
-            h.edges,
-            weights,
-            diagonal,
-        )
-
-    def multiply(self, x: Float[Array, " n"]) -> Product:
+    def multiply(self, x: Float[Array, " n"]) -> Float[Array, " n"]:
         totals = incident_sum(x, self.nodes, self.edges)
         received = incident_sum(self.weights * totals, self.edges, self.nodes) - self.diagonal * x
         if x.dtype != np.float64:
-            form, *values = lax.stop_gradient((self, x, totals, received))
-            received += form._correction(*values)
-        return Product.of(x, received)
+            fixed, *values = frozen((self, x, totals, received))
+            received += fixed._correction(*values)
+        return received
 
     def _correction(self, x: Array, totals: Array, rough: Array) -> Array:
-        """A hub's own part can be most of its sum, and float32 then loses the rest."""
+        """Return the digits that float32 loses where a hub's own part is most of its sum."""
         cancels = jnp.max(abs(self.diagonal * x) - _MOST_CANCELLED * abs(rough)) > 0
         fine = partial(incident_excess, self.weights, totals, x, self.edges, self.nodes)
         return batched_cond(cancels, fine, rough) - rough
 
 
-@jax.jit
-def _prepare(h: PaddedHypergraph, shared: Array) -> tuple[Array, Array, Array]:
-    sizes = incident_sum(h.node_weights.values, h.nodes, h.edges)
-    weights = _per_pair(jnp, h.edge_weights.values / unit(h.edge_weights.extent), sizes, shared)
-    diagonal = incident_sum(weights, h.edges, h.nodes)
+@jit_off_host
+def _prepare(h: PaddedHypergraph, shared: Any) -> tuple[Array, Array, Array]:
+    """Return a mask of the nodes with a neighbour, the pairs' weights, and the diagonal."""
+    weights = _per_pair(h.edge_weights.relative, h.to_edges(h.node_weights.values), shared)
+    diagonal = h.to_nodes(weights)
     return diagonal > 0, weights, diagonal
 
 
-def _per_pair(xp: Any, weights: Any, sizes: Any, shared: Any) -> Any:
-    return weights * (sizes > 1) / xp.where(shared & (sizes > 1), sizes - 1, 1)
+def _per_pair(weights: Any, sizes: Any, shared: Any) -> Any:
+    return weights * (sizes > 1) / array_module(sizes).where(shared & (sizes > 1), sizes - 1, 1)

@@ -1,17 +1,15 @@
 """The eigenvalue problem of the supra-adjacency matrix, at a cost that follows the links."""
 
 from dataclasses import dataclass
-from functools import partial
+from typing import Any
 
 import jax
-import jax.numpy as jnp
-from jax import lax
+import numpy as np
 from jaxtyping import Array, Bool, Float
 
-from hyperjax._kernels import NOBODY, TARGETS, Arcs, Reach, Segments, link_sum, node_capacity, unit
-from hyperjax._utilities import resize, safe_log
-from hyperjax.networks import Copies
-from hyperjax.projection._perron_map import Adjacency, Product
+from hyperjax._kernels import TARGETS, Arcs, Reach, Segments, link_sum
+from hyperjax._utilities import array_module, frozen, jit_off_host, resize
+from hyperjax.projection._perron_map import Adjacency
 
 
 @jax.tree_util.register_dataclass
@@ -29,30 +27,45 @@ class Coupled(Adjacency):
     coupling: Float[Array, ""]
     num_layers: Float[Array, ""]
 
-    def multiply(self, x: Float[Array, " n"]) -> Product:
-        totals, copies = jnp.split(x, [self.node_capacity])
+    def multiply(self, x: Float[Array, " n"]) -> Float[Array, " n"]:
+        xp, totals, copies = array_module(x), x[: self.node_capacity], x[self.node_capacity :]
         received = link_sum(self.tensor, (None, copies), TARGETS)
-        received = jnp.where((copies > 0) | (received > 0), received, 0)  # 0 has no derivatives
+        received = xp.where((copies > 0) | (received > 0), received, 0)  # 0 has no derivatives
         new_totals = resize(self.nodes.total(received), len(totals))
-        theta = jnp.sum(new_totals) / jnp.sum(totals)
-        copies = self._mix(theta, received, self.nodes.spread(new_totals))
-        return Product(jnp.concatenate([new_totals, copies]), theta, received)
+        own, shared = self._shares(xp.sum(new_totals) / xp.sum(totals))
+        return xp.concatenate([new_totals, own * received + shared * self.nodes.spread(new_totals)])
 
-    def scores(self, product: Product) -> tuple[Array, Array, Array]:
-        totals, theta = product.vector[: self.node_capacity], product.rate
-        layers = self.layers.total(product.partial)
-        layers = self._mix(theta, layers, jnp.sum(totals))
-        layers = jnp.where(jnp.arange(len(layers)) < self.num_layers, layers, 0)
-        return totals, layers, unit(self.extent) * theta + self.coupling * (self.num_layers - 1)
+    def scores(self, x: Array, product: Array, rate: Array) -> tuple[Array, Array, Array]:
+        xp, shared = array_module(x), self._shares(rate)[1]
+        totals, copies = product[: self.node_capacity], product[self.node_capacity :]
+        # Every copy has its share of its node's total, whether it has a link or not.
+        layers = self.layers.total(copies - shared * self.nodes.spread(totals))
+        layers = xp.where(
+            xp.arange(len(layers)) < self.num_layers, layers + shared * totals.sum(), 0
+        )
+        return totals, layers, self.range.unit * rate + self.coupling * (self.num_layers - 1)
 
-    def from_nodes(self, logs: Array) -> Array:
-        copies = self.nodes.spread(jnp.exp(logs)) / self.num_layers
-        return jnp.concatenate([logs, safe_log(copies)])
+    def from_nodes(self, scores: Array) -> Array:
+        copies = self.nodes.spread(scores) / self.num_layers
+        return array_module(scores).concatenate([scores, copies])
 
-    def _mix(self, theta: Array, own: Array, of_all_layers: Array) -> Array:
-        omega = self.coupling / unit(self.extent)
+    def _shares(self, theta: Array) -> tuple[Array, Array]:
+        """Return the weights, in θ x, of what a copy receives and of its node's θ t."""
+        omega = self.coupling / self.range.unit
         divisor = theta + omega * self.num_layers
-        return theta / divisor * own + omega / divisor * of_all_layers
+        return theta / divisor, omega / divisor
+
+    @property
+    def node_capacity(self) -> int:
+        return self.reach.fed.shape[-1] - self.tensor.capacity(TARGETS)
+
+    @property
+    def valid(self) -> Bool[Array, ""]:
+        return super().valid & (self.coupling >= 0)
+
+    @property
+    def symmetric(self) -> bool:
+        return False
 
     @property
     def amplification(self) -> float:
@@ -60,54 +73,38 @@ class Coupled(Adjacency):
 
     @property
     def caution(self) -> Array:
-        """Under weak coupling, score can drift between layers too slowly for a step to show it."""
-        weakness = unit(self.extent) / lax.stop_gradient(self.coupling * self.num_layers)
-        return jnp.clip(weakness / 2, 1, 8)
-
-    @property
-    def node_capacity(self) -> int:
-        return self.reach.fed.shape[-1] - node_capacity(self.tensor.axes)
-
-    @property
-    def symmetric(self) -> bool:
-        return False
-
-    @property
-    def valid(self) -> Bool[Array, ""]:
-        return super().valid & ~jnp.isnan(self.coupling)
-
-    @property
-    def voters(self) -> Array:
-        return (jnp.arange(len(self.reach.fed)) >= self.node_capacity).astype(self.extent.dtype)
+        """A factor for weak coupling, under which score drifts between layers too slowly to see."""
+        weakness = frozen(self.coupling * self.num_layers / self.range.unit)
+        return 1 / array_module(weakness).clip(2 * weakness, 1 / 8, 1)
 
     @property
     def slack(self) -> Array:
-        return 1 + jnp.sqrt(self.num_layers)
+        return 1 + self.num_layers**0.5
 
 
-@jax.jit
-def coupled_reach(nodes: Reach, copies: Copies) -> Reach:
-    """Each copy goes with its node."""
-    owners = copies.nodes.owners
-    return Reach(
-        *(jnp.append(each, each.at[owners].get(mode="fill", fill_value=0)) for each in nodes)
-    )
+@jit_off_host
+def coupled_reach(nodes: Reach, owners: Any) -> Reach:
+    """Return the reach of the totals and the copies, in which each copy goes with its node."""
+    xp = array_module(owners)
+    blank = len(nodes.fed) - 1
+    return Reach(*(xp.append(each, each[xp.minimum(owners, blank)]) for each in nodes))
 
 
-@partial(jax.jit, static_argnames="capacity")
-def with_totals(coupled: Array, apart: Array, capacity: int) -> Array:
-    return jnp.concatenate([coupled[:capacity], apart[capacity:]])
+@jit_off_host
+def with_totals_of(nodes: Reach, fed: Array) -> Array:
+    """Return the mask of fed entries, in which a total is fed whenever its node is."""
+    return array_module(fed).concatenate([nodes.fed, fed[len(nodes.fed) :]])
 
 
-@partial(jax.jit, static_argnames="capacity")
-def coupled_arcs(present: Array, copies: Copies, coupling: Array, capacity: int) -> Arcs:
-    """The links between copies; and, with coupling, both ways between a copy and its total."""
-    owners = copies.nodes.owners
-    real = owners != NOBODY
-    owners, own = jnp.where(real, owners, 0), capacity + jnp.arange(len(owners), dtype=owners.dtype)
+@jit_off_host
+def coupled_arcs(links: Arcs, owners: Any, coupling: Array, nodes: Reach) -> Arcs:
+    """Return the links between copies and, with coupling, arcs to and from each copy's total."""
+    xp, first = array_module(owners), len(nodes.fed)
+    real = owners < first - 1
+    owners, own = xp.where(real, owners, 0), first + xp.arange(len(owners), dtype=np.int32)
     coupled = real & (coupling != 0)
     return Arcs(
-        jnp.concatenate([capacity + copies.sources, owners, own]),
-        jnp.concatenate([capacity + copies.targets, own, owners]),
-        jnp.concatenate([present, coupled, coupled]),
+        xp.concatenate([first + links.sources, owners, own]),
+        xp.concatenate([first + links.targets, own, owners]),
+        xp.concatenate([links.present, coupled, coupled]),
     )

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal
 from jax.tree_util import Partial
 from jaxtyping import Array
 
-from hyperjax._kernels import Arcs, unit
+from hyperjax._kernels import Arcs
 from hyperjax.projection._perron_map import PerronMap
 from hyperjax.solvers import Layout, Operator
 
@@ -41,16 +41,24 @@ class Flattening(Operator):
 
     @property
     def _layout(self) -> Layout:
-        return Layout.of(self._size, self._form().node_capacity)
+        return Layout.of(self._size, self._view().node_capacity)
 
     def _product(self) -> Partial:
-        return Partial(_multiply, self._form())
+        return Partial(_multiply, self._view())
 
-    def _form(self) -> PerronMap:
+    def _view(self, on_host: bool = False) -> PerronMap:
+        """Return the map whose Perron vector gives the scores: compiled, or on the host."""
         raise NotImplementedError
 
-    def _within_components(self) -> tuple[PerronMap, Arcs]:
-        """If it is directed: its form without the links between strong components, and all arcs."""
+    @property
+    def _step_work(self) -> int:
+        return self.network._step_work
+
+    def _may_run_on_host(self, *parameters: Any) -> bool:
+        return self.network._may_run_on_host(vars(self), parameters)
+
+    def _within_components(self, on_host: bool) -> tuple[PerronMap, Arcs]:
+        """Return a directed map without the links between strong components, and all its arcs."""
         raise NotImplementedError
 
     def _check_spectrum(self) -> None:
@@ -61,5 +69,5 @@ class Flattening(Operator):
         raise ValueError("no edge of weight above 0 has two members, so nothing can score")
 
 
-def _multiply(form: PerronMap, x: Array) -> Array:
-    return unit(form.extent) * form.multiply(x[0]).vector[None]
+def _multiply(perron_map: PerronMap, x: Array) -> Array:
+    return perron_map.range.unit * perron_map.multiply(x[0])[None]

@@ -1,30 +1,34 @@
 """What the flattenings of a multiplex share."""
 
 from dataclasses import replace
+from typing import ClassVar
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array
 
 from hyperjax._kernels import LAYERS, Arcs
-from hyperjax.networks import Graph
+from hyperjax._utilities import jit_off_host
+from hyperjax.networks import Between
 from hyperjax.projection._flattening import Flattening
 from hyperjax.projection._perron_map import Adjacency
 
 
 class OfMultiplex(Flattening):
-    def _form(self) -> Adjacency:
-        raise NotImplementedError
+    _between: ClassVar[Between]
 
-    def _arcs(self) -> Arcs:
-        """Between the entries of the form's vector. The links' come first."""
-        raise NotImplementedError
+    def _view(self, on_host: bool = False) -> Adjacency:
+        tensor, span, reach = self.network._view(on_host, self._between)
+        return Adjacency(reach, span, tensor)
 
-    def _within_components(self) -> tuple[Adjacency, Arcs]:
-        form, arcs, weights = self._form(), self._arcs(), self.network._weighted().weights
-        inner = weights._replace(values=_inner(weights.values, arcs, form.reach.components))
-        return replace(form, tensor=Graph.of(form.tensor.axes, inner).tensor), arcs
+    def _arcs(self, on_host: bool) -> Arcs:
+        """Return the arcs between the entries of the map's vector, the links' first."""
+        return self.network._weighted(on_host).arcs
+
+    def _within_components(self, on_host: bool) -> tuple[Adjacency, Arcs]:
+        m, view, arcs = self.network, self._view(on_host), self._arcs(on_host)
+        weights = m._weighted(on_host).weights
+        inner = weights._replace(values=_inner(weights.values, arcs, view.reach.components))
+        return replace(view, tensor=m.links.tensor(self._between, inner)), arcs
 
     def _link_weights(self) -> np.ndarray:
         m = self.network
@@ -34,6 +38,6 @@ class OfMultiplex(Flattening):
         self.network._check_cycles()
 
 
-@jax.jit
+@jit_off_host
 def _inner(weights: Array, arcs: Arcs, components: Array) -> Array:
-    return jnp.where(arcs.within(components).present[: len(weights)], weights, 0)
+    return weights * arcs.within(components).present[: len(weights)]

@@ -1,23 +1,12 @@
 """A flattening's eigenvalue problem, as the solver takes it: with no names or exact lengths."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
-import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float
 
-from hyperjax._kernels import SOURCES, TARGETS, Reach, Tensor, link_sum, unit
-
-
-class Product(NamedTuple):
-    vector: Float[Array, " n"]
-    rate: Float[Array, ""]  # how many times x that is, if x is the eigenvector
-    partial: Any = None  # a result on the way, which the scores need
-
-    @classmethod
-    def of(cls, x: Array, vector: Array, partial: Any = None) -> "Product":
-        return cls(vector, jnp.sum(vector) / jnp.sum(x), partial)
+from hyperjax._kernels import TARGETS, Range, Reach, Tensor, link_sum
 
 
 @dataclass(frozen=True)
@@ -28,32 +17,30 @@ class PerronMap:
     """
 
     reach: Reach  # among the entries: a cyclic one could dominate, and a fed one could score
-    extent: Float[Array, "2"]  # as in `Weights`
+    range: Range
 
-    def multiply(self, x: Float[Array, " n"]) -> Product:
+    def multiply(self, x: Float[Array, " n"]) -> Float[Array, " n"]:
         raise NotImplementedError
 
-    def scores(self, product: Product) -> tuple[Array, Array | None, Array]:
-        """Of the nodes, and of any edges or layers, at any scale; and the eigenvalue."""
-        return product.vector, None, unit(self.extent) * product.rate
+    def scores(self, x: Array, product: Array, rate: Array) -> tuple[Array, Array | None, Array]:
+        """Return the scores of the nodes, those of any edges or layers, and the eigenvalue.
 
-    def from_nodes(self, logs: Array) -> Array:
-        """The logarithms of a vector to start from, given those of node scores."""
-        return logs
+        `x` is the map's eigenvector, and its `product` is `rate` times as large.
+        """
+        return product, None, self.range.unit * rate
 
-    @property
-    def amplification(self) -> float:
-        """How many times the estimated error of the vector the scores' can be."""
-        return 2 if self.directed else 1
-
-    @property
-    def caution(self) -> Array | float:
-        """How many times shorter than usual the last step must be."""
-        return 1
+    def from_nodes(self, scores: Array) -> Array:
+        """Return a vector to start from, given node scores."""
+        return scores
 
     @property
     def node_capacity(self) -> int:
+        """How many of the vector's entries are the nodes', with their padding."""
         return self.reach.fed.shape[-1]
+
+    @property
+    def valid(self) -> Bool[Array, ""]:
+        return (self.range.largest > 0) & self.reach.cyclic.any()
 
     @property
     def directed(self) -> bool:
@@ -64,30 +51,36 @@ class PerronMap:
         return not self.directed
 
     @property
-    def valid(self) -> Bool[Array, ""]:
-        return self.extent[1] > 0
+    def periodic(self) -> bool:
+        """Whether it may have a second eigenvalue of about the largest modulus."""
+        return True
 
     @property
-    def voters(self) -> Array:
-        """1 for the entries that decide which component dominates, and 0 for the rest."""
-        return jnp.ones((), self.extent.dtype)
+    def amplification(self) -> float:
+        """How many times the estimated error of the vector the scores' error can be."""
+        return 2 if self.directed else 1
 
     @property
-    def slack(self) -> Array | None:
-        """For a map that is not linear: see `centrality._contest.judge`."""
+    def caution(self) -> Any:
+        """How many times shorter than usual the last step must be."""
+        return 1
+
+    @property
+    def slack(self) -> Any:
+        """The bound that compares components if the map depends on its eigenvalue, or else None."""
         return None
 
 
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class Adjacency(PerronMap):
-    """That of a weighted graph."""
+    """The product with a weighted graph's adjacency matrix."""
 
     tensor: Tensor
 
-    def multiply(self, x: Float[Array, " n"]) -> Product:
-        return Product.of(x, link_sum(self.tensor, (None, x), TARGETS))
+    def multiply(self, x: Float[Array, " n"]) -> Float[Array, " n"]:
+        return link_sum(self.tensor, (None, x), TARGETS)
 
     @property
     def directed(self) -> bool:
-        return self.tensor.axes[SOURCES] is not None
+        return self.tensor.directed

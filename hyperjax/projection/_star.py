@@ -3,18 +3,17 @@
 from dataclasses import dataclass
 
 import jax
-import jax.numpy as jnp
 import numpy as np
-import scipy.sparse as sp
 from jax import lax
 from jax.tree_util import Partial
 from jaxtyping import Array, Float
+lazy import scipy.sparse as sp
 
-from hyperjax._kernels import NeighbourTable, Reach, incident_sum, unit
+from hyperjax._kernels import NeighbourTable, Reach, incident_sum
 from hyperjax._utilities import pad, resize, scalar
 from hyperjax.networks import Hypergraph
 from hyperjax.projection._flattening import Flattening
-from hyperjax.projection._perron_map import PerronMap, Product
+from hyperjax.projection._perron_map import PerronMap
 from hyperjax.solvers import Layout
 
 
@@ -45,23 +44,23 @@ class Star(Flattening):
         return Layout.of(self._size, sides.nodes.capacity + sides.edges.capacity)
 
     def _product(self) -> Partial:
-        return Partial(_both_ways, self._form(), scalar(self.network.num_nodes, np.int32))
+        return Partial(_both_ways, self._view(), scalar(self.network.num_nodes, np.int32))
 
     def _assemble(self) -> sp.sparray:
         h = self.network
         block = h.incidence_matrix() @ sp.diags_array(np.asarray(h.edge_weights, float))
         return sp.block_array([[None, block], [block.T, None]])
 
-    def _form(self) -> "_Form":
-        h = self.network._weighted(with_node_weights=False)
+    def _view(self, on_host: bool = False) -> _StarMap:
+        h = self.network._without_node_weights()._view(on_host)
         real = pad(self.network.node_mask, h.nodes.capacity)
-        weights, extent = h.edge_weights
-        return _Form(Reach.undirected(h.components, real), extent, h.nodes, h.edges, weights)
+        reach = Reach.undirected(h.components, np.asarray(real) if on_host else real)
+        return _StarMap(reach, h.edge_weights.range, h.nodes, h.edges, h.edge_weights.values)
 
 
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
-class _Form(PerronMap):
+class _StarMap(PerronMap):
     """Two products lead from the nodes back to them, so the edges need not be in the vector."""
 
     nodes: NeighbourTable
@@ -72,22 +71,25 @@ class _Form(PerronMap):
     def amplification(self) -> float:
         return 2
 
+    @property
+    def periodic(self) -> bool:
+        return False  # H W² Hᵀ has no negative eigenvalue
+
     def to_edges(self, x: Array) -> Array:
-        return self.weights / unit(self.extent) * incident_sum(x, self.nodes, self.edges)
+        return self.weights / self.range.unit * incident_sum(x, self.nodes, self.edges)
 
     def to_nodes(self, y: Array) -> Array:
-        return incident_sum(self.weights / unit(self.extent) * y, self.edges, self.nodes)
+        return incident_sum(self.weights / self.range.unit * y, self.edges, self.nodes)
 
-    def multiply(self, x: Float[Array, " n"]) -> Product:
-        y = self.to_edges(x)
-        return Product.of(x, self.to_nodes(y), y)
+    def multiply(self, x: Float[Array, " n"]) -> Float[Array, " n"]:
+        return self.to_nodes(self.to_edges(x))
 
-    def scores(self, product: Product) -> tuple[Array, Array, Array]:
-        return product.vector, product.partial, unit(self.extent) * jnp.sqrt(product.rate)
+    def scores(self, x: Array, product: Array, rate: Array) -> tuple[Array, Array, Array]:
+        return product, self.to_edges(x), self.range.unit * rate**0.5
 
 
-def _both_ways(form: _Form, num_nodes: Array, grid: Array) -> Array:
-    x, y = grid[0], lax.dynamic_slice(grid[0], (num_nodes,), (form.edges.capacity,))
-    nodes = resize(form.to_nodes(y), len(x))
-    both = lax.dynamic_update_slice(nodes, form.to_edges(x[: form.nodes.capacity]), (num_nodes,))
-    return unit(form.extent) * both[None]
+def _both_ways(star: _StarMap, num_nodes: Array, grid: Array) -> Array:
+    x, y = grid[0], lax.dynamic_slice(grid[0], (num_nodes,), (star.edges.capacity,))
+    nodes = resize(star.to_nodes(y), len(x))
+    both = lax.dynamic_update_slice(nodes, star.to_edges(x[: star.nodes.capacity]), (num_nodes,))
+    return star.range.unit * both[None]

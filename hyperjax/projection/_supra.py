@@ -6,23 +6,22 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-import scipy.sparse as sp
 from jax.tree_util import Partial
 from jaxtyping import Array, ArrayLike, Float
+lazy import scipy.sparse as sp
 
 from hyperjax._kernels import (
     TARGETS,
     Arcs,
     link_matrix,
     link_sum,
-    node_capacity,
     reach_if_changed,
     round_up,
-    unit,
+    to_host,
 )
-from hyperjax._utilities import concrete, default_float, parameter
-from hyperjax.networks import Copies, Graph, Multiplex
-from hyperjax.projection._coupled import Coupled, coupled_arcs, coupled_reach, with_totals
+from hyperjax._utilities import concrete, default_float, parameter, scalar
+from hyperjax.networks import Copies, Multiplex, PaddedMultiplex
+from hyperjax.projection._coupled import Coupled, coupled_arcs, coupled_reach, with_totals_of
 from hyperjax.projection._flattening import Flattening
 from hyperjax.projection._of_multiplex import OfMultiplex
 from hyperjax.solvers import Layout
@@ -53,6 +52,7 @@ class Supra(OfMultiplex):
     coupling: Float[Array, ""]
 
     _also_scores = "layers"
+    _between = "copies"
 
     @property
     def _size(self) -> int:
@@ -66,7 +66,7 @@ class Supra(OfMultiplex):
     def _product(self) -> Partial:
         m = self.network
         counts = m._count("layers"), m._count("nodes")
-        return Partial(_multiply, self._graph(), m.links.copies, self.coupling, counts)
+        return Partial(_multiply, m._view(between="copies"), m.links.copies, self.coupling, counts)
 
     def _assemble(self) -> sp.sparray:
         m = self.network
@@ -80,35 +80,45 @@ class Supra(OfMultiplex):
         super()._check_nonzero()
         raise ValueError("no layer has a cycle of its own, so with coupling 0 there are no scores")
 
-    def _graph(self) -> Graph:
-        return self.network._graph("copies", self.network.links.copies.axes)
-
-    def _form(self) -> Coupled:
-        m, graph = self.network, self._graph()
-        copies, capacity = m.links.copies, node_capacity(m.links.axes)
-        reach = m._of_weights("coupled", lambda: coupled_reach(m._weighted().reach, copies))
-        coupled, known = reach, concrete(self.coupling)
+    def _view(self, on_host: bool = False) -> Coupled:
+        m = self.network
+        tensor, span, of_nodes = m._view(on_host, "copies")
+        by_node, by_layer = self._groups(on_host)
+        reach = m._of_weights(
+            f"coupled, {on_host}", lambda: coupled_reach(of_nodes, by_node.owners)
+        )
+        known = concrete(self.coupling)
         if known is None or known == 0:  # without coupling, the layers fall apart
             apart = self.coupling == 0 if known is None else True
-            reach = reach_if_changed(reach, apart, self._arcs(), m.directed)
-            reach = reach._replace(fed=with_totals(coupled.fed, reach.fed, capacity))
-        count = m._count("layers").astype(default_float())
-        fields = graph.extent, graph.tensor, copies.nodes, copies.layers, self.coupling, count
-        return Coupled(reach, *fields)
-
-    def _arcs(self) -> Arcs:
-        m = self.network
-        return coupled_arcs(
-            m._weighted().arcs.present, m.links.copies, self.coupling, node_capacity(m.links.axes)
+            reach = reach_if_changed(reach, apart, self._arcs(on_host), m.directed)
+            reach = to_host(reach) if on_host else reach
+            reach = reach._replace(fed=with_totals_of(of_nodes, reach.fed))
+        count = (
+            m._counts.layers.astype(float) if m._counts else scalar(m.num_layers, default_float())
         )
+        view = Coupled(reach, span, tensor, by_node, by_layer, self.coupling, count)
+        return to_host(view) if on_host else view
+
+    def _groups(self, on_host: bool) -> tuple[Any, ...]:
+        """Return the copies grouped by node, and by layer."""
+        m = self.network
+        if on_host:
+            return (*m._of_structure("groups", m.links.host_groups).values(),)
+        return m.links.copies.nodes, m.links.copies.layers
+
+    def _arcs(self, on_host: bool) -> Arcs:
+        copies, (_, links, reach) = self.network.links.copies, self.network._weighted(on_host)
+        given = Arcs(copies.sources, copies.targets, links.present), self.coupling
+        links, coupling = to_host(given) if on_host else given
+        return coupled_arcs(links, self._groups(on_host)[0].owners, coupling, reach)
 
 
-def _multiply(graph: Graph, copies: Copies, coupling: Array, counts: Any, x: Array) -> Array:
-    """`x` has a row for each layer. `counts` are those of the real layers and nodes."""
+def _multiply(m: PaddedMultiplex, copies: Copies, coupling: Array, counts: Any, x: Array) -> Array:
+    """Multiply a vector with a row for each layer. `counts` are of the real layers and nodes."""
     where = copies.layers.owners, copies.nodes.owners
     linked = x.at[where].get(mode="fill", fill_value=0)
-    received = link_sum(graph.tensor, (None, linked), TARGETS)
+    received = link_sum(m.tensor, (None, linked), TARGETS)
     layers, nodes = jnp.indices(x.shape, np.int32, sparse=True)
     real = (layers < counts[0]) & (nodes < counts[1])
     between = jnp.where(real, coupling * (x.sum(0, where=real) - x), 0)
-    return between.at[where].add(unit(graph.extent) * received, mode="drop")
+    return between.at[where].add(m.range.unit * received, mode="drop")

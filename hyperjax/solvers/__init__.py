@@ -1,14 +1,14 @@
 """Fixed points, eigenpairs and their derivatives. Nothing here knows about hypergraphs."""
 
 from hyperjax.solvers._driver import drive
+from hyperjax.solvers._fixed_point._estimate import LEAST_GAIN
 from hyperjax.solvers._fixed_point._fixed_point import Solution, fixed_point
 from hyperjax.solvers._fixed_point._iteration import Iteration, Report, least_score
-from hyperjax.solvers._fixed_point._plain_warmup import relative_step, sprint
 from hyperjax.solvers._fixed_point._problem import PASSES, Advice, Problem, Progress, Vector
 from hyperjax.solvers._operator import Layout, Operator
 from hyperjax.solvers._settings import MAX_ITER, check_settings
-from hyperjax.solvers._solve import frozen, solve
-from hyperjax.solvers._status import RUNNING, ConvergenceError, Outcome, Status, plain
+from hyperjax.solvers._solve import iteration_for, solve
+from hyperjax.solvers._status import RUNNING, ConvergenceError, Outcome, Status, first_status, plain
 lazy from hyperjax.solvers._eigen._eigs import Eigenpairs, eigs, eigsh
 lazy from hyperjax.solvers._optimize._fit import Fit, fit
 lazy from hyperjax.solvers._optimize._fixed import Fixed, is_fixed, released

@@ -11,7 +11,7 @@ MAX_ITER = 20_000
 
 
 def check_settings(tol: Any, max_iter: Any, dtype: Any) -> tuple[Any, Any]:
-    """`tol` and `max_iter` as scalars of fixed types, so that no value of theirs recompiles."""
+    """Return `tol` and `max_iter` as scalars of fixed types, so that no value recompiles."""
     if tol is None:
         tol = 1e-7 if dtype == np.float64 else 1e-4
     if max_iter is None:

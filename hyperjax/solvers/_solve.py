@@ -5,9 +5,8 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-from jax import lax
 
-from hyperjax._utilities import concrete, is_traced
+from hyperjax._utilities import concrete, frozen, is_traced, under_jit, with_static_scalars
 from hyperjax.solvers._driver import Solver, drive
 from hyperjax.solvers._fixed_point._implicit import differentiable
 from hyperjax.solvers._fixed_point._iteration import Iteration, Report
@@ -21,10 +20,12 @@ def solve(
     max_iter: Any,
     throw: bool,
     diagnose: Callable[[Status, Any], str | None] = lambda status, notes: None,
+    on_host: bool = False,
 ) -> tuple[Any, Any, Report]:
-    """The problem's answer, its notes, and how the solve ended.
+    """Return the problem's answer, its notes, and how the solve ended.
 
-    `diagnose` sees every concrete failure, and may give its message or raise.
+    `diagnose` sees every concrete failure, and may give its message or raise. With `on_host`, the
+    problem holds NumPy arrays, and nothing is compiled.
     """
 
     def message(status: Status, notes: Any, report: Report) -> str:
@@ -32,7 +33,17 @@ def solve(
             status, int(report.steps), float(report.error), float(frozen(tol)), tol.dtype
         )
 
-    return run(Iteration(problem, tol, max_iter), differentiable, message, throw)
+    return run(iteration_for(problem, tol, max_iter), differentiable, message, throw, on_host)
+
+
+def iteration_for(problem: Problem, tol: Any, max_iter: Any) -> Iteration:
+    """Return the solver of a problem.
+
+    A surrounding `jit` compiles anyway, so there the concrete scalars become constants, and the
+    branches that they rule out cost no compiling.
+    """
+    iteration = Iteration(problem, tol, max_iter)
+    return with_static_scalars(iteration) if under_jit() else iteration
 
 
 def run(
@@ -40,14 +51,15 @@ def run(
     differentiable: Callable[[Any, Any, Any], Any],
     message: Callable[[Status, Any, Report], str],
     throw: bool,
+    on_host: bool = False,
 ) -> tuple[Any, Any, Report]:
-    """The answer, notes and report of a solver whose result is a solution and then those three.
+    """Run a solver whose result is (solution, answer, notes, report), and return the last three.
 
     With `throw`, a failure raises when the status is concrete, and otherwise makes the answer and
     its derivatives NaN.
     """
     traced = is_traced(solver)
-    solution, answer, notes, report = drive(frozen(solver) if traced else solver)
+    solution, answer, notes, report = drive(frozen(solver) if traced else solver, on_host)
     code = concrete(report.status)
     if code is not None and code != Status.CONVERGED:
         status = Status(int(code))
@@ -60,11 +72,6 @@ def run(
     elif traced:
         answer = differentiable(solver, solution, answer)
     return answer, notes, report
-
-
-def frozen(tree: Any) -> Any:
-    """Without derivatives. Under plain `grad` that leaves concrete values."""
-    return jax.tree.map(lambda leaf: lax.stop_gradient(leaf) if is_traced(leaf) else leaf, tree)
 
 
 def _spoil(tree: Any, report: Report) -> Any:

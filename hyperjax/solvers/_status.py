@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from hyperjax._utilities import is_traced
+from hyperjax._utilities import is_traced, select
 
 RUNNING = -1
 
@@ -28,6 +28,14 @@ class Status(enum.IntEnum):
     """A user's function underflows on scores that matter."""
 
 
+def first_status(*cases: tuple[Any, Any]) -> Any:
+    """Return the status of the first pair (condition, status) that holds, or else RUNNING."""
+    status = np.int32(RUNNING)
+    for condition, code in reversed(cases):
+        status = select(condition, np.int32(code) if isinstance(code, int) else code, status)
+    return status
+
+
 class ConvergenceError(RuntimeError):
     """A solve failed. The message gives the cause and the remedy, and `status` the code."""
 
@@ -37,7 +45,7 @@ class ConvergenceError(RuntimeError):
 
 
 def explain(status: Status, steps: int, error: float, tol: float, dtype: np.dtype) -> str:
-    """The message for a failure that any fixed-point problem can have."""
+    """Return the message for a failure that any fixed-point problem can have."""
     x64 = 'jax.config.update("jax_enable_x64", True), or ' if dtype != np.float64 else ""
     if status == Status.MAX_ITER:
         return (
@@ -84,5 +92,5 @@ class Outcome:
 
 
 def plain(value: Any) -> Any:
-    """A concrete scalar as a Python one, and anything else as it is."""
+    """Return a concrete scalar as a Python one, and anything else as it is."""
     return value if is_traced(value) or np.ndim(value) else np.asarray(value).item()

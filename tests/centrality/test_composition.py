@@ -11,7 +11,7 @@ import hyperjax as hj
 from tests.centrality.cases import CASES, ISOLATED, every_centrality
 from tests.helpers import assert_scores, central_difference, others_of, promised
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.one_path]
 
 
 def summary(nodes, others):

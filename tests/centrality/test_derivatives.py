@@ -9,6 +9,8 @@ import hyperjax as hj
 from hyperjax.centrality import Exponents, node_edge
 from tests.helpers import central_difference, path, promised, weighted_example
 
+pytestmark = pytest.mark.one_path
+
 
 def summary(result):
     """One number that depends on every output."""

@@ -50,9 +50,7 @@ def test_running_out_of_steps(case):
 def test_a_warm_start_is_shorter_and_a_bad_one_harmless(case):
     network = case.network()
     cold = case(network)
-    # Node scores do not say how each is shared among a node's copies, which supra must find again.
-    spare = 3 if case.name.startswith("supra") else 0
-    assert case(network, init=cold).steps < cold.steps + spare
+    assert case(network, init=cold).steps < cold.steps
     misplaced = case(network, init=np.arange(network.num_nodes) == 13)
     assert_scores(misplaced, *case.reference(network, case.parameter))
 

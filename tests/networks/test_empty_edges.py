@@ -34,7 +34,7 @@ def scores(h):
         lambda h: hj.clustering.modularity(h, LABELS),
         lambda h: hj.blockmodel.estimate_blocks(h, LABELS)[3],
         pytest.param(scores, marks=pytest.mark.slow),
-        jax.jit(lambda h: h._weighted().edge_weights.extent),  # what a traced solve is given
+        jax.jit(lambda h: h._view().edge_weights.range),  # what a traced solve is given
     ],
 )
 def test_an_empty_edge_is_absent(compute):

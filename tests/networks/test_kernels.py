@@ -6,7 +6,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import logsumexp
 
 import hyperjax as hj
-from hyperjax._kernels._log_sum import incident_log_sum
+from hyperjax._kernels import Wide
 from hyperjax._kernels._segments import Segments
 from hyperjax._kernels._sums import incident_sum
 from hyperjax._utilities._arrays import pad
@@ -69,7 +69,7 @@ def test_modularity_is_its_own_gradient_in_beta_on_many_edges(float32):
 @pytest.mark.parametrize("spread", [3, 3000])
 def test_log_sums_and_their_derivatives_at_any_range(spread, x64):
     h = weighted_example()
-    view, rng = h._weighted(), np.random.default_rng(1)
+    view, rng = h._view(), np.random.default_rng(1)
     logs, tangent = -spread * rng.random(h.num_nodes), rng.normal(size=h.num_nodes)
     terms = h.incidence_matrix().toarray().T * np.asarray(h.node_weights)
     exact = logsumexp(np.where(terms > 0, logs, -np.inf), b=terms, axis=1)
@@ -77,8 +77,8 @@ def test_log_sums_and_their_derivatives_at_any_range(spread, x64):
 
     def sums(logs):
         logs = pad(logs, view.nodes.capacity)
-        values, offset = incident_log_sum(logs, view.node_weights, view.nodes, view.edges)
-        return values[: h.num_edges] + offset
+        found = view.to_edges(Wide(logs), view.node_weights)
+        return found.logs[: h.num_edges] + found.offset
 
     value, slope = jax.jit(lambda: jax.jvp(sums, (logs,), (tangent,)))()
     np.testing.assert_allclose(value, exact, rtol=1e-12, atol=1e-12)
@@ -89,12 +89,12 @@ def test_zero_weights_split_components_whether_traced_or_not():
     rng = np.random.default_rng(0)
     order = rng.permutation(400)
     h = hj.Hypergraph.from_edges([order[edge] for edge in path(400)] + random_edges(400, 30))
-    traced = jax.jit(lambda h: h._weighted().components)
+    traced = jax.jit(lambda h: h._view().components)
     for share in (0, 0.01, 0.3):
         edges, nodes = rng.random(h.num_edges) >= share, rng.random(400) >= share
         matrix = h.incidence_matrix().toarray() * edges * nodes[:, None]
         expected = connected_components(matrix @ matrix.T)[1]
         weighted = h.with_weights(edges, nodes)
-        for labels in (weighted._weighted().components, traced(weighted)):
+        for labels in (weighted._view().components, traced(weighted)):
             labels = np.asarray(labels)[:400]
             np.testing.assert_array_equal(labels == labels[:, None], expected == expected[:, None])

@@ -13,10 +13,10 @@ from typing import Any
 
 import jax
 import numpy as np
-import scipy.sparse as sp
 from jax import Array
 from jax.sharding import AxisType, Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
+lazy import scipy.sparse as sp
 
 from hyperjax._kernels._tables import NeighbourTable, Shape, make_sides, shape_for
 from hyperjax._utilities import check_positions, on_host, pad

@@ -11,7 +11,7 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Float, Int
 
-from hyperjax._utilities import array_module, log
+from hyperjax._utilities import array_module
 from hyperjax.blockmodel._numbers import require, rounding, working
 from hyperjax.blockmodel._sampling._categorical import categorical_by_row, label_type
 
@@ -145,7 +145,7 @@ def floored_log(values: Array) -> Array:
     in place, so that it still shows which members would make the edge possible.
     """
     floor = 8 * jnp.finfo(values.dtype).eps
-    return log(values + lax.stop_gradient(jnp.maximum(floor - values, 0)))
+    return jnp.log(values + lax.stop_gradient(jnp.maximum(floor - values, 0)))
 
 
 def product(factors: Float[Array, "size ..."]) -> Array:

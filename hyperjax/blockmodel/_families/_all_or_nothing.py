@@ -8,7 +8,7 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Float
 
-from hyperjax._utilities import fold_rows, log
+from hyperjax._utilities import fold_rows
 from hyperjax.blockmodel._families._affinity import Affinity, Edges, floored_log, product
 from hyperjax.blockmodel._model import Blockmodel
 from hyperjax.blockmodel._numbers import (
@@ -112,7 +112,7 @@ class AllOrNothing(Affinity):
     def logarithms(self, edges: Edges, members: Array, q: Float[Array, " groups"]) -> Array:
         xp, inside, q, outside = self._terms(edges.sizes, q)
         shares, by_chance = inside * q, np.array(edges.sizes)[:, None] * xp.log(q)
-        logs = edges.total(log(members))
+        logs = edges.total(jnp.log(members))
         ratios = logs - edges.at_edges(by_chance)
         scale = lax.stop_gradient(jnp.maximum(ratios + edges.at_edges(xp.log(shares + 1e-20)), 0))
         scale = fold_rows(scale, lax.max)

@@ -8,7 +8,7 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Float
 
-from hyperjax._utilities import fold_rows, log, matmul
+from hyperjax._utilities import fold_rows, matmul
 from hyperjax.blockmodel._families._affinity import Affinity, Edges, product
 from hyperjax.blockmodel._model import Blockmodel
 from hyperjax.blockmodel._numbers import as_proportions, by_size, normalised, real, stored, working
@@ -73,10 +73,10 @@ class Mixture(Affinity):
 
     def logarithms(self, edges: Edges, members: Array, q: Float[Array, " groups"]) -> Array:
         shares, profiles, q = self._terms(edges.sizes, q)
-        fits = edges.total(log(matmul(profiles / q, members)))
+        fits = edges.total(jnp.log(matmul(profiles / q, members)))
         fits += edges.at_edges(jnp.log(shares + 1e-30))
         best = lax.stop_gradient(fold_rows(fits, lax.max))
-        return best + log(fold_rows(jnp.exp(fits - best)))
+        return best + jnp.log(fold_rows(jnp.exp(fits - best)))
 
     def draw(self, rng: np.random.Generator, size: int, count: int, q: np.ndarray) -> np.ndarray:
         shares, profiles, _ = self._terms((size,), q)

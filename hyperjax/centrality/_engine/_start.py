@@ -5,11 +5,20 @@ from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Bool, Float
+from jaxtyping import Array, Bool, Float, Int
 
 from hyperjax._kernels import usable
-from hyperjax._utilities import concrete, default_float, is_traced, pad, scalar
-from hyperjax.centrality._engine._logs import Logs
+from hyperjax._utilities import (
+    all_of,
+    array_module,
+    concrete,
+    default_float,
+    is_traced,
+    pad,
+    scalar,
+    select,
+)
+from hyperjax.centrality._engine._method import Method
 from hyperjax.centrality._result import Centrality
 from hyperjax.networks import Network
 from hyperjax.solvers import Progress, least_score
@@ -18,38 +27,66 @@ _TRIAL_STEP = 32
 
 
 class Start(NamedTuple):
+    """The scores to start from. Cold and warm starts have one structure, and share a program."""
+
     scores: Float[Array, " n"]
-    cold: Bool[Array, ""]  # whether to ignore them; so cold and warm starts share one program
-    places: Array | None  # in a stack, the size that the network's tables would have without it
+    beyond: Any  # an earlier solve's entries beyond the nodes', or 0 if unknown
+    cold: Bool[Array, ""]  # whether to ignore the scores
+    places: Int[Array, ""]  # the size of the network's own tables, outside any stack
 
     @classmethod
-    def of(cls, init: Any, network: Network, capacity: int) -> "Start":
-        places = network._counts and network._counts.places
-        if init is None:
-            unused = network._of_structure(
-                f"{capacity} zeros in {default_float()}",
-                lambda: pad(np.zeros(0), capacity, default_float()),
-            )
-            return cls(unused, scalar(True, np.bool_), places)
-        scores = pad(network._own(_checked(init, network), "nodes"), capacity, default_float())
-        return cls(scores, scalar(False, np.bool_), places)
+    def of(cls, init: Any, network: Network, method: Method) -> Start:
+        length, dtype = method.node_entries, default_float()
 
-    def logs(self, support: Bool[Array, " n"], tol: Array) -> Logs:
+        def padded(values: Any, length: int) -> Array:
+            if values is None:
+                zeros = f"{length} zeros in {dtype}"
+                return network._of_structure(zeros, lambda: pad(np.zeros(0), length, dtype))
+            return pad(values, length, dtype)
+
+        scores = None if init is None else network._own(_checked(init, network), "nodes")
+        rest, beyond = method.other_entries, getattr(init, "notes", None)
+        known = beyond.beyond if beyond and np.shape(beyond.beyond) == (rest,) else None
+        counts = network._counts
+        places = counts.places if counts else scalar(min(network._table.places, 2**30), np.int32)
+        return cls(
+            padded(scores, length),
+            padded(known, rest) if rest else None,
+            scalar(init is None, np.bool_),
+            places,
+        )
+
+    def logs(self, method: Method, support: Array, tol: Array) -> Array:
+        """Return the logarithms of the first iterate, with the largest at 0."""
+        xp = array_module(support, self.scores)
         # A start at exactly 0 could keep a component, or a node under log-exp, there for ever.
         least = 2 * least_score(tol, len(self.scores))
-        given = jnp.maximum(self.scores / jnp.max(self.scores), least)
-        return jnp.where(support, jnp.where(self.cold, 0, jnp.log(given)), -jnp.inf)
+        given = xp.maximum(self.scores / xp.max(self.scores), least)
+        given = method.from_nodes(given)
+        if self.beyond is not None:
+            known = xp.append(xp.zeros_like(self.scores), self.beyond)
+            given = xp.where(known > 0, xp.maximum(known, least), given)
+        given = xp.where(support, given, 0)
+        uniform = (
+            xp.log(method.from_nodes(xp.ones_like(self.scores))) if self.beyond is not None else 0
+        )
+        return select(
+            self.cold,
+            xp.where(support, uniform, -np.inf).astype(given.dtype),
+            xp.log(given / xp.max(given)),
+        )
 
-    def afresh_if_misled(
-        self, image: Logs, progress: Progress, unique: Array | bool = True
-    ) -> tuple[Logs, Bool[Array, ""]]:
-        """A warm start can leave the right scores tiny, and climbing slowly. Then start afresh.
+    def afresh_if_misled(self, image: Array, progress: Progress, unique: Any) -> tuple[Array, Any]:
+        """Start afresh if a warm start has left the right scores tiny, and climbing slowly.
 
-        This also says whether the step is one of two that must be plain, to show that.
+        Return the image, and whether the step is one of two that must be plain to show that.
         """
-        on_trial = ~self.cold & unique & (progress.steps // 2 == _TRIAL_STEP // 2)
-        misled = on_trial & (progress.steps % 2 == 1) & (progress.growth > 1000 * progress.residual)
-        return jnp.where(misled & (image > -jnp.inf), 0, image), on_trial
+        on_trial = all_of(~self.cold, unique, progress.steps // 2 == _TRIAL_STEP // 2)
+        misled = all_of(
+            on_trial, progress.steps % 2 == 1, progress.growth > 1000 * progress.residual
+        )
+        xp = array_module(image)
+        return select(misled, xp.where(image > -np.inf, 0, image), image), on_trial
 
 
 def _checked(init: Any, network: Network) -> Any:

@@ -25,7 +25,6 @@ from hyperjax._utilities import (
     default_float,
     fold_rows,
     interruptible,
-    log,
     matmul,
     pad,
     placed,
@@ -172,7 +171,7 @@ class Sweep:
         groups = np.arange(1, len(messages) + 1)[:, None]
         prior = jnp.where(self.known == groups, 0, -jnp.inf)
         prior = jnp.where(self.known > 0, prior, jnp.log(self.q)[:, None])
-        evidence = tables.nodes.total(tables.edges.spread(self.weights) * log(received))
+        evidence = tables.nodes.total(tables.edges.spread(self.weights) * jnp.log(received))
         return received, prior + evidence, jnp.where(real, logs, 0)
 
 

@@ -18,15 +18,7 @@ from jax.flatten_util import ravel_pytree
 from jaxtyping import Array, ArrayLike, Float
 
 from hyperjax._kernels import Segments
-from hyperjax._utilities import (
-    default_float,
-    interruptible,
-    log,
-    matmul,
-    placed,
-    scalar,
-    softmax_down,
-)
+from hyperjax._utilities import default_float, interruptible, matmul, placed, scalar, softmax_down
 from hyperjax.blockmodel import Affinity, AllOrNothing, Blockmodel, FreeModel, Mixture, Pairwise
 from hyperjax.clustering._propagation._belief_propagation import (
     MAX_SWEEPS,
@@ -169,7 +161,7 @@ def _all_or_nothing(old: AllOrNothing, posterior: Posterior) -> AllOrNothing:
     """Match the posterior share of each size's edges that lie wholly in each group."""
     edges, q, k = posterior.sweep.edges, posterior.sweep.q, np.array(posterior.sizes)[:, None]
     odds = jnp.log(old.inside.stacked + 1e-30) - (k - 1) * jnp.log(q)
-    within = edges.total(log(posterior.members)) + edges.at_edges(odds) - posterior.logs
+    within = edges.total(jnp.log(posterior.members)) + edges.at_edges(odds) - posterior.logs
     shares = posterior.mean(jnp.exp(jnp.minimum(within, 0)), posterior.shares**k)
     return AllOrNothing(BySize(shares / posterior.shares, posterior.sizes))
 
@@ -179,7 +171,7 @@ def _mixture(old: Mixture, posterior: Posterior) -> Mixture:
     edges = posterior.sweep.edges
     shares, profiles, q = old._terms(posterior.sizes, posterior.sweep.q)
     fits = matmul(profiles / q, posterior.members)
-    types = softmax_down(edges.total(log(fits)) + edges.at_edges(jnp.log(shares + 1e-30)))
+    types = softmax_down(edges.total(jnp.log(fits)) + edges.at_edges(jnp.log(shares + 1e-30)))
     weights = edges.tables.edges.spread(types * posterior.sweep.weights * (edges.classes > 0))
     counts = matmul(weights / fits, posterior.members.T) * profiles / q + posterior.shares
     profiles = counts / counts.sum(1, keepdims=True)

@@ -5,11 +5,19 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import jax
+import jax.numpy as jnp
 import numpy as np
-import scipy.sparse as sp
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, ArrayLike, Float, Int
+lazy import scipy.sparse as sp
 
-from hyperjax._kernels import host_components, in_largest, incident_sum, usable
+from hyperjax._kernels import (
+    HostTable,
+    NeighbourTable,
+    Weights,
+    host_components,
+    in_largest,
+    usable,
+)
 from hyperjax._utilities import (
     array_module,
     concrete,
@@ -19,18 +27,22 @@ from hyperjax._utilities import (
     placed,
     refuse_tracers,
     to_device,
-    trim,
 )
 from hyperjax.networks._attributes._attributed import Attributed
 from hyperjax.networks._attributes._attributes import NO_ATTRIBUTES, Attributes
+from hyperjax.networks._hypergraph._carrying import Reduce, carry
 from hyperjax.networks._hypergraph._duplicates import first_copies
 from hyperjax.networks._hypergraph._edges import flatten
 from hyperjax.networks._hypergraph._incidences import Incidences, incidence_matrix
-from hyperjax.networks._hypergraph._padded import PaddedHypergraph, weighted
+from hyperjax.networks._hypergraph._padded import PaddedHypergraph, components_on_device
 from hyperjax.networks._hypergraph._subsets import distinct_subsets
 from hyperjax.networks._names import Names, encode, encode_in_order
 from hyperjax.networks._padding import Counts
-from hyperjax.networks._weights import GivenWeights, as_weights, check_weights
+from hyperjax.networks._weights import GivenWeights, as_weights, check_length, check_weights
+
+# Up to this many incidences a hypergraph keeps its matrix, which a solve on the host would otherwise
+# have to recover from the tables.
+_LARGEST_KEPT_MATRIX = 5_000_000
 
 
 @jax.tree_util.register_dataclass
@@ -66,7 +78,7 @@ class Hypergraph(Attributed):
         nodes: Iterable[Hashable] | None = None,
         *,
         node_weights: GivenWeights = None,
-    ) -> "Hypergraph":
+    ) -> Hypergraph:
         """Build from each edge's members.
 
         Args:
@@ -95,7 +107,7 @@ class Hypergraph(Attributed):
         nodes: Iterable[Hashable] | None = None,
         *,
         node_weights: GivenWeights = None,
-    ) -> "Hypergraph":
+    ) -> Hypergraph:
         """Build from two columns: `node_column[k]` is a member of `edge_column[k]`.
 
         Integer arrays are the fastest way in. The other arguments are those of `from_edges`.
@@ -119,7 +131,7 @@ class Hypergraph(Attributed):
     @classmethod
     def _from_matrix(
         cls, matrix: sp.csc_array, nodes: Names, edges: Names, weights: Any, node_weights: Any
-    ) -> "Hypergraph":
+    ) -> Hypergraph:
         if len(edges) == 0:
             raise ValueError("there are no edges: a hypergraph needs at least one")
         return cls._of(matrix, nodes, edges, weights, node_weights)
@@ -127,11 +139,15 @@ class Hypergraph(Attributed):
     @classmethod
     def _of(
         cls, matrix: sp.csc_array, nodes: Names, edges: Names, weights: Any, node_weights: Any
-    ) -> "Hypergraph":
-        """It may have no edges, as a file or another library's hypergraph may."""
+    ) -> Hypergraph:
+        """Build from a matrix in canonical form. It may have no edges, as a file's may."""
         weights = as_weights(weights, edges, "edge")
         node_weights = as_weights(node_weights, nodes, "node")
-        return cls(Incidences.from_matrix(matrix), weights, node_weights, nodes, edges)
+        h = cls(Incidences.from_matrix(matrix), weights, node_weights, nodes, edges)
+        if matrix.nnz <= _LARGEST_KEPT_MATRIX:
+            entries = matrix.data, matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
+            h._of_structure("matrix", lambda: sp.csc_array(entries, matrix.shape, bool))
+        return h
 
     @property
     def num_incidences(self) -> int:
@@ -143,11 +159,7 @@ class Hypergraph(Attributed):
     @property
     def degrees(self) -> Float[Array, " nodes"]:
         """The total weight of each node's edges."""
-        self._refuse_batch()
-        sides = self.incidences
-        weights = pad(self.edge_weights, sides.edges.capacity)
-        degrees = incident_sum(weights, sides.edges, sides.nodes)
-        return trim(degrees, self.num_nodes)
+        return self.to_nodes(self.edge_weights)
 
     @property
     def sizes(self) -> Int[Array, " edges"]:
@@ -167,14 +179,41 @@ class Hypergraph(Attributed):
         """H, with a row for each node, a column for each edge, and no weights."""
         return self._matrix.tocsr().astype(np.float64)
 
-    def with_weights(self, edges: GivenWeights = None, nodes: GivenWeights = None) -> "Hypergraph":
+    def to_edges(self, x: ArrayLike, reduce: Reduce = "sum") -> Array:
+        """For each edge, the sum of its members' values: Hᵀx.
+
+        This works under `jit`, `grad` and `vmap`. No weights take part.
+
+        Args:
+            x: An entry for each node, in the order of `node_names`. It may have further axes.
+            reduce: "sum", "max" or "logsumexp". Over no members they give 0, 0 and −∞.
+
+        >>> import hyperjax as hj
+        >>> h = hj.Hypergraph.from_edges([["a", "b", "c"], ["c", "d"]])
+        >>> h.to_edges([1, 2, 4, 8]).tolist(), h.to_edges([1, 2, 4, 8], "max").tolist()
+        ([7.0, 12.0], [4.0, 8.0])
+        """
+        return self._carry(x, reduce, "nodes")
+
+    def to_nodes(self, y: ArrayLike, reduce: Reduce = "sum") -> Array:
+        """For each node, the sum of its edges' values: H y, without the edge weights.
+
+        `y` has an entry for each edge, and the rest is as in `to_edges`.
+
+        >>> import hyperjax as hj
+        >>> hj.Hypergraph.from_edges([["a", "b", "c"], ["c", "d"]]).to_nodes([1, 2]).tolist()
+        [1.0, 1.0, 3.0, 2.0]
+        """
+        return self._carry(y, reduce, "edges")
+
+    def with_weights(self, edges: GivenWeights = None, nodes: GivenWeights = None) -> Hypergraph:
         """The same hypergraph with other weights. This works under `jit`, `grad` and `vmap`.
 
         Each argument is an array with every weight, or a mapping with the ones to change.
         """
         return self._with_weights(edge=edges, node=nodes)
 
-    def largest_component(self) -> "Hypergraph":
+    def largest_component(self) -> Hypergraph:
         """The component with the most nodes, or the first of those. Weight 0 joins nothing."""
         self._require(self)
         weights = self._host_weights()[0]
@@ -182,7 +221,7 @@ class Hypergraph(Attributed):
         inside = in_largest(host_components(present), present.indices)
         return self._select(inside, ~(self._matrix.T @ ~inside) & self._has_members, weights)
 
-    def with_sizes(self, smallest: int = 1, largest: int | None = None) -> "Hypergraph":
+    def with_sizes(self, smallest: int = 1, largest: int | None = None) -> Hypergraph:
         """The edges with `smallest` to `largest` members, both included, and every node."""
         self._require(self)
         sizes = np.diff(self._matrix.indptr)
@@ -194,7 +233,7 @@ class Hypergraph(Attributed):
             )
         return self._select(slice(None), kept, self._host_weights()[0])
 
-    def merge_duplicates(self, weights: Literal["sum", "one"] = "sum") -> "Hypergraph":
+    def merge_duplicates(self, weights: Literal["sum", "one"] = "sum") -> Hypergraph:
         """One edge for each distinct set of members, under the name of its first copy.
 
         Its weight is the "sum" of its copies' weights, or "one" (but 0 if all of those are 0).
@@ -204,7 +243,7 @@ class Hypergraph(Attributed):
         merged = _merge(first, self._host_weights()[0], self.num_edges, weights)
         return self._select(slice(None), first == np.arange(self.num_edges), merged)
 
-    def subsets(self, size: int, weights: Literal["sum", "one"] = "one") -> "Hypergraph":
+    def subsets(self, size: int, weights: Literal["sum", "one"] = "one") -> Hypergraph:
         """An edge for each distinct set of `size` nodes that lies within an edge, and every node.
 
         Its weight is "one", or the "sum" of the weights of the edges that hold it. The new edges
@@ -239,7 +278,7 @@ class Hypergraph(Attributed):
 
     @property
     def _has_members(self) -> Any:
-        """For each edge. Only a file or another library brings edges that have none."""
+        """A mask of the edges with members. Only a file or another library brings others."""
         return self._of_structure("members", lambda: self.incidences.has_members(self.num_edges))
 
     @property
@@ -247,29 +286,84 @@ class Hypergraph(Attributed):
         return self.num_edges == 0 or not (is_traced(self.incidences) or self._has_members.any())
 
     def _if_present(self, weights: Any) -> Any:
-        """These weights of the edges, but 0 for an empty edge, which is absent."""
+        """Return these weights of the edges, but 0 for an empty edge, which is absent."""
         weights = self._own(weights, "edges")
         if not is_traced(self._has_members) and self._has_members.all():
             return weights
         return array_module(weights, self._has_members).asarray(weights) * self._has_members
 
-    def _weighted(self, with_node_weights: bool = True) -> PaddedHypergraph:
-        """The form that the methods compute on. Without node weights, every node weighs 1."""
-        if with_node_weights:
-            return self._of_weights("view", lambda: weighted(self))
+    @property
+    def _structure(self) -> Incidences:
+        return self.incidences
+
+    @property
+    def _table(self) -> NeighbourTable:
+        return self.incidences.edges
+
+    @property
+    def _step_work(self) -> int:
+        nodes, edges = self.incidences[:2]
+        return 2 * edges.places + 30 * nodes.capacity + 4 * edges.capacity
+
+    def _view(self, on_host: bool = False) -> PaddedHypergraph:
+        """Return the form that the methods compute on: the compiled one, or the host's."""
+        if on_host:
+            return self._of_weights("host", lambda: self._view().on_host(*self._host_tables))
+        return self._of_weights("view", self._padded)
+
+    def _without_node_weights(self) -> Hypergraph:
         return self._of_weights(
-            "edges only", lambda: weighted(self.with_weights(nodes=np.ones(self.num_nodes)))
+            "edges only", lambda: self.with_weights(nodes=np.ones(self.num_nodes))
         )
 
+    def _padded(self) -> PaddedHypergraph:
+        """Pad the weights, and find the components: on the host, if the weights are concrete."""
+        self._refuse_batch()
+        sides = self.incidences
+        check_length(self.edge_weights, self.edge_names, "edge")  # `tree.map` may have changed it
+        check_length(self.node_weights, self.node_names, "node")
+        by_node = Weights.of(self._own(self.node_weights, "nodes"), sides.nodes.capacity)
+        counted = self._if_present(self.edge_weights)
+        by_edge = Weights.of(counted, sides.edges.capacity, sides.edges.sharding)
+        nodes, edges = concrete(self.node_weights), concrete(self.edge_weights)
+        if nodes is None or edges is None or is_traced(sides) or self._counts:
+            any_absent = jnp.min(self._own(self.node_weights, "nodes", 1)) == 0
+            any_absent |= jnp.min(self._own(self.edge_weights, "edges", 1)) == 0
+            labels = components_on_device(sides, by_node.values, by_edge.values, any_absent)
+        elif nodes.all() and edges.all():
+            labels = sides.components
+        elif sides.devices:  # no host need have all the edges
+            labels = components_on_device(sides, by_node.values, by_edge.values, np.True_)
+        else:
+            present = self._matrix[:, edges != 0].multiply((nodes != 0)[:, None]).tocsc()
+            present.eliminate_zeros()
+            labels = pad(host_components(present), sides.nodes.capacity)
+        count = self._count("nodes")
+        return PaddedHypergraph(*sides[:2], by_node, by_edge, labels, sides.edge_counts, count)
+
+    def _carry(self, values: Any, reduce: Reduce, of: str) -> Array:
+        """Carry values from the "nodes" or the "edges" to the other side."""
+        self._refuse_batch()
+        on_host = self._may_run_on_host(values) and self._step_work < 4 * _LARGEST_KEPT_MATRIX
+        tables = self._host_tables if on_host else self.incidences[:2]
+        way = slice(None, None, 1 if of == "nodes" else -1)
+        return carry(
+            values, reduce, tables[way], (self.num_nodes, self.num_edges)[way], of, on_host
+        )
+
+    @property
+    def _host_tables(self) -> tuple[NeighbourTable, NeighbourTable]:
+        return self._of_structure("host tables", lambda: HostTable.pair(self._matrix))
+
     def _check_weights(self) -> None:
-        """Raise the reason why a solve found them invalid, if there is one."""
+        """Raise the reason why a solve found the weights invalid, if there is one."""
         check_weights(self.edge_weights, self.edge_names, "edge")
         check_weights(self.node_weights, self.node_names, "node")
         if not np.any(concrete(self._if_present(self.edge_weights))):
             raise ValueError(f"every edge has weight 0 in {default_float()}, so nothing can score")
 
     def _valid_edge_weights(self) -> Any:
-        """In the current precision. If they are traced and any is invalid, all are NaN."""
+        """Return the weights in the current precision: all NaN if a traced one is invalid."""
         check_weights(self.edge_weights, self.edge_names, "edge")
         xp = array_module(self.edge_weights, self._counts)
         weights = xp.asarray(self._own(self.edge_weights, "edges"), default_float())
@@ -281,7 +375,7 @@ class Hypergraph(Attributed):
         refuse_tracers(self)
         return np.asarray(self.edge_weights), np.asarray(self.node_weights)
 
-    def _select(self, nodes: Any, edges: np.ndarray, weights: np.ndarray) -> "Hypergraph":
+    def _select(self, nodes: Any, edges: np.ndarray, weights: np.ndarray) -> Hypergraph:
         return self._from_matrix(
             self._matrix[:, edges][nodes],
             self.node_names[nodes],

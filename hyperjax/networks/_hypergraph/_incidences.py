@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-import scipy.sparse as sp
 from jaxtyping import Array, Int
+lazy import scipy.sparse as sp
 
 from hyperjax._kernels import (
     Devices,
@@ -30,15 +30,15 @@ class Incidences(NamedTuple):
     edge_counts: Int[Array, " nodes"]
 
     @classmethod
-    def from_matrix(cls, matrix: sp.csc_array) -> "Incidences":
-        """From the n × m incidence matrix, in canonical form."""
+    def from_matrix(cls, matrix: sp.csc_array) -> Incidences:
+        """Build from the n × m incidence matrix, in canonical form."""
         components = host_components(matrix)
         nodes, edges = make_sides(matrix)
         counts = np.bincount(matrix.indices, minlength=matrix.shape[0]).astype(np.int32)
         return cls(nodes, edges, pad(components, nodes.capacity), pad(counts, nodes.capacity))
 
     def sizes(self, num_edges: int) -> Any:
-        """Of the edges, from the tables. If those are concrete, so is the result."""
+        """Count each edge's members from the tables. If those are concrete, so is the result."""
 
         def count() -> Array:
             return incident_sum(jnp.ones(self.nodes.capacity, np.int32), self.nodes, self.edges)
@@ -49,7 +49,7 @@ class Incidences(NamedTuple):
             return on_host(count())[:num_edges]
 
     def has_members(self, num_edges: int) -> Any:
-        """Whether each edge's first neighbour is a node, and not the blank."""
+        """Return whether each edge's first neighbour is a node, and not the blank."""
         if isinstance(self.edges, Sharded):
             return self.sizes(num_edges) > 0 if self.edges.hollow else np.ones(num_edges, bool)
         head = array_module(self).asarray(self.edges.head)
@@ -57,11 +57,11 @@ class Incidences(NamedTuple):
 
     @property
     def devices(self) -> Devices | None:
-        """Those that it is sharded over."""
+        """The devices that the structure is sharded over, if any."""
         return self.edges.devices if isinstance(self.edges, Sharded) else None
 
     def to_blocks(self, num_nodes: int) -> dict[int, sp.csc_array]:
-        """If it is sharded, the columns that each of this process's devices holds."""
+        """Return the columns of a sharded matrix that each of this process's devices holds."""
         edges: Any = self.edges
         return {
             k: self._replace(edges=part).to_matrix(num_nodes, edges.block)
@@ -87,7 +87,7 @@ class Incidences(NamedTuple):
 def incidence_matrix(
     nodes: np.ndarray, edges: np.ndarray, num_nodes: int, num_edges: int
 ) -> sp.csc_array:
-    """The boolean n × m matrix with these entries. A repeated entry counts once."""
+    """Return the boolean n × m matrix with these entries. A repeated entry counts once."""
     for count, of in (len(nodes), "incidences"), (num_nodes, "nodes"), (num_edges, "edges"):
         check_count(count, of)
     entries = np.ones(len(nodes), bool), (nodes, edges)

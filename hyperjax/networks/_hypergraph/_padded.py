@@ -1,6 +1,6 @@
-"""A hypergraph as the methods take it: padded weights, and the components that they leave."""
+"""A hypergraph as the methods take it: its sums, its weights, and the components that they leave."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -10,21 +10,26 @@ from jaxtyping import Array, Bool, Int
 
 from hyperjax._kernels import (
     NeighbourTable,
+    Reach,
+    Shifted,
     Weights,
-    count_components,
-    host_components,
+    Wide,
+    gather,
+    incident_log_sum,
     incident_max,
+    incident_sum,
+    scatter_max,
+    to_host,
 )
-from hyperjax._utilities import concrete, is_traced, pad
+from hyperjax._utilities import array_module, frozen
 from hyperjax.networks._hypergraph._incidences import Incidences
-from hyperjax.networks._weights import check_length
-
-if TYPE_CHECKING:
-    from hyperjax.networks._hypergraph._hypergraph import Hypergraph
 
 
 class PaddedHypergraph(NamedTuple):
-    """It has no names and no exact lengths, so hypergraphs of about one size look alike to jit."""
+    """A hypergraph with no names or exact lengths, so that those of about one size share programs.
+
+    On the host its vectors need no padding, and have none.
+    """
 
     nodes: NeighbourTable
     edges: NeighbourTable
@@ -32,68 +37,116 @@ class PaddedHypergraph(NamedTuple):
     edge_weights: Weights
     components: Int[Array, " n"]  # a node or an edge of weight 0 joins nothing
     edge_counts: Int[Array, " n"]  # of each node, whatever the weights
-    census: Int[Array, "2"]  # how many nodes there are, and how many components
+    num_nodes: Int[Array, ""]
+    negligible: Any = None  # the logarithm of the least share that a wide sum must not lose
+
+    def to_edges(self, x: Any, weights: Weights | None = None) -> Any:
+        """Return Hᵀ N x for the node weights N, or else Hᵀ x, in the form that x has."""
+        return self._sum(x, weights, self.nodes, self.edges)
+
+    def to_nodes(self, y: Any, weights: Weights | None = None) -> Any:
+        """Return H W y for the edge weights W, or else H y, in the form that y has."""
+        return self._sum(y, weights, self.edges, self.nodes)
+
+    def with_weight_totals(self) -> PaddedHypergraph:
+        """Return the hypergraph ready for weighted sums of `Shifted` vectors."""
+
+        def with_totals(weights: Weights, totals: Array) -> Weights:
+            xp = array_module(totals)
+            least = xp.min(frozen(xp.where(totals > 0, totals, np.inf)))
+            return weights._replace(totals=Shifted(totals - least, least))
+
+        nodes, edges = self.node_weights, self.edge_weights
+        return self._replace(
+            node_weights=with_totals(nodes, self.to_edges(nodes.values)),
+            edge_weights=with_totals(edges, self.to_nodes(edges.values)),
+        )
+
+    def on_host(self, nodes: NeighbourTable, edges: NeighbourTable) -> PaddedHypergraph:
+        """Return the host's form, given the host's tables."""
+        n, m, own = nodes.capacity, edges.capacity, to_host(self._replace(nodes=nodes, edges=edges))
+        return PaddedHypergraph(
+            nodes,
+            edges,
+            own.node_weights._replace(values=own.node_weights.values[:n]),
+            own.edge_weights._replace(values=own.edge_weights.values[:m]),
+            own.components[:n],
+            own.edge_counts[:n],
+            own.num_nodes,
+        )
 
     @property
-    def real_nodes(self) -> Bool[Array, " n"]:
-        return jnp.arange(self.nodes.capacity, dtype=jnp.int32) < self.census[0]
+    def reach(self) -> Reach:
+        xp = array_module(self.components)
+        real = xp.arange(self.nodes.capacity, dtype=np.int32) < self.num_nodes
+        return Reach.undirected(self.components, real)
 
     @property
     def present_edges(self) -> Bool[Array, " m"]:
         return self.edge_weights.values > 0
 
+    @property
+    def node_capacity(self) -> int:
+        return self.nodes.capacity
 
-def weighted(h: "Hypergraph") -> PaddedHypergraph:
-    """Whatever is concrete is worked out on the host, which keeps it out of the compiled solve."""
-    h._refuse_batch()
-    sides = h.incidences
-    check_length(h.edge_weights, h.edge_names, "edge")  # a pytree operation may have changed it
-    check_length(h.node_weights, h.node_names, "node")
-    nodes, edges = concrete(h.node_weights), concrete(h.edge_weights)
-    node_weights = Weights.of(h._own(h.node_weights, "nodes"), sides.nodes.capacity)
-    counted = h._if_present(h.edge_weights)
-    edge_weights = Weights.of(counted, sides.edges.capacity, sides.edges.sharding)
-    if nodes is None or edges is None or is_traced(sides) or h._counts:
-        any_absent = jnp.min(h._own(h.node_weights, "nodes", 1)) == 0
-        any_absent |= jnp.min(h._own(h.edge_weights, "edges", 1)) == 0
-        labels = components_on_device(sides, node_weights.values, edge_weights.values, any_absent)
-    elif sides.devices and not (nodes.all() and edges.all()):  # no host need have all the edges
-        labels = components_on_device(sides, node_weights.values, edge_weights.values, np.True_)
-    else:
-        labels = sides.components
-        if not (nodes.all() and edges.all()):
-            present = h._matrix[:, edges != 0].multiply((nodes != 0)[:, None]).tocsc()
-            present.eliminate_zeros()
-            labels = pad(host_components(present), sides.nodes.capacity)
-    census = count_components(labels, h._count("nodes"))
-    return PaddedHypergraph(
-        sides.nodes, sides.edges, node_weights, edge_weights, labels, sides.edge_counts, census
-    )
+    @property
+    def others_capacity(self) -> int:
+        """The length of a vector over the edges."""
+        return self.edges.capacity
+
+    @property
+    def valid(self) -> Bool[Array, ""]:
+        return (self.node_weights.range.largest > 0) & (self.edge_weights.range.largest > 0)
+
+    def _sum(
+        self, vector: Any, weights: Any, source: NeighbourTable, target: NeighbourTable
+    ) -> Any:
+        def total(values: Array) -> Array:
+            return incident_sum(
+                values if weights is None else weights.values * values, source, target
+            )
+
+        match vector:
+            case Shifted(entries, shift) if weights is None:
+                assert shift == 0
+                return Shifted(total(entries), shift)
+            case Shifted(entries, shift):
+                totals = weights.totals
+                return Shifted(total(entries) + shift * totals.entries, shift * totals.shift)
+            case Wide(logarithmic=True):
+                negligible = -np.inf if self.negligible is None else self.negligible
+                return incident_log_sum(vector, weights, source, target, negligible)
+            case Wide(entries, offset):
+                sums = incident_sum(weights.relative * entries, source, target)
+                scale = array_module(weights.range).log(weights.range.unit)
+                return Wide(sums, offset + scale, logarithmic=False)
+        return total(vector)
 
 
 @jax.jit
 def components_on_device(
     sides: Incidences, node_weights: Array, edge_weights: Array, any_absent: Array
 ) -> Int[Array, " n"]:
-    """Each round hooks every tree onto the highest tree that it touches, then flattens the trees.
+    """Label the components that are left without the nodes and edges of weight 0.
 
-    Even a long path takes few rounds. With nothing absent, the stored labels take none.
+    Each round hooks every node and its parent onto the highest label that the node touches, and then
+    halves the paths to the roots, so even a long path takes few rounds. With nothing absent, the
+    stored labels take none.
     """
-    sides, absent_nodes, absent_edges = lax.optimization_barrier(
-        (sides, node_weights == 0, edge_weights == 0)
+    sides, node_weights, edge_weights = lax.optimization_barrier(
+        (sides, *frozen((node_weights, edge_weights)))
     )
 
-    def flatten(state: tuple[Array, Array]) -> tuple[Array, Array]:
-        parents = state[0][state[0]]
-        return parents, jnp.max(parents - state[0]) > 0
-
     def hook(state: tuple[Array, Array]) -> tuple[Array, Array]:
-        roots = state[0]
-        highest = incident_max(jnp.where(absent_nodes, 0, roots), sides.nodes, sides.edges, 0)
-        touched = incident_max(jnp.where(absent_edges, 0, highest), sides.edges, sides.nodes, 0)
-        parents = roots.at[roots].max(jnp.where(absent_nodes, 0, touched))
-        changed = jnp.max(parents - roots) > 0
-        return lax.while_loop(lambda state: state[1], flatten, (parents, changed))[0], changed
+        old = state[0]
+        highest = incident_max(jnp.where(node_weights == 0, 0, old), sides.nodes, sides.edges, 0)
+        touched = incident_max(
+            jnp.where(edge_weights == 0, 0, highest), sides.edges, sides.nodes, 0
+        )
+        touched = jnp.where(node_weights == 0, old, jnp.maximum(old, touched))
+        parents = scatter_max(touched, old, touched)
+        new = gather(parents, gather(parents, parents))
+        return new, jnp.max((new != old).astype(np.float32)) > 0  # floats compile faster
 
     alone = jnp.arange(sides.nodes.capacity, dtype=jnp.int32)
     start = jnp.where(any_absent, alone, sides.components)

@@ -17,7 +17,7 @@ def distinct_subsets(matrix: sp.csc_array, size: int) -> tuple[np.ndarray, np.nd
     Return their members, a subset a row, in lexicographic order. Then, for each time that an edge
     holds a subset, return the subset's row in one array and the edge in another.
     """
-    _check(np.diff(matrix.indptr), size)
+    check_subsets(np.diff(matrix.indptr), size)
     ends = matrix.indptr[1:]
     edge, last = np.arange(len(ends), dtype=np.int32), matrix.indptr[:-1] - 1
     subset, members = np.zeros(len(edge), np.int32), np.empty((1, 0), np.int32)
@@ -34,7 +34,7 @@ def distinct_subsets(matrix: sp.csc_array, size: int) -> tuple[np.ndarray, np.nd
     return members, subset, edge
 
 
-def _check(sizes: np.ndarray, size: int) -> None:
+def check_subsets(sizes: np.ndarray, size: int) -> None:
     if not isinstance(size, numbers.Integral) or size < 1:
         raise ValueError(f"size must be a whole number of at least 1, but is {size!r}")
     largest = sizes.max(initial=0)

@@ -20,6 +20,8 @@ from hyperjax.networks._names import encode_integers
 
 
 class Copies(NamedTuple):
+    """The links between the copies, and the copies grouped by node and by layer."""
+
     axes: Axes  # of the graph in which each link joins the copies in its own layer
     targets: Int[Array, " links"]
     sources: Int[Array, " links"]
@@ -34,7 +36,7 @@ class Copies(NamedTuple):
         num_layers: int,
         directed: bool,
         devices: Devices | None,
-    ) -> "Copies":
+    ) -> Copies:
         *ends, layers = columns
         keys, codes = encode_integers((layers * np.int64(num_nodes) + ends).ravel())
         layer, node = (each.astype(np.int32) for each in np.divmod(keys, num_nodes))

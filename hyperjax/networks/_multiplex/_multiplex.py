@@ -6,28 +6,51 @@ from typing import Any
 
 import jax
 import numpy as np
-import scipy.sparse as sp
 from jaxtyping import Array, Bool, Float
+lazy import scipy.sparse as sp
 
 from hyperjax._kernels import (
     LAYERS,
     SOURCES,
     TARGETS,
-    Axes,
+    Arcs,
+    NeighbourTable,
+    Range,
     Tensor,
+    Weights,
     check_count,
+    devices_of,
     in_largest,
     link_matrix,
     link_sum,
+    reach_if_changed,
     reach_on_host,
+    to_host,
 )
-from hyperjax._utilities import default_float, on_host, refuse_tracers, trim
-from hyperjax.networks._multiplex._padded import Graph, PaddedMultiplex, Structure, layered
+from hyperjax._utilities import (
+    concrete,
+    default_float,
+    is_traced,
+    jit_off_host,
+    on_host,
+    pad,
+    refuse_tracers,
+    to_device,
+    trim,
+)
+from hyperjax.networks._multiplex._padded import (
+    Between,
+    PaddedMultiplex,
+    Structure,
+    WeightedLinks,
+    traced_weight_products,
+    weight_products,
+)
 from hyperjax.networks._multiplex._triples import align_tables, matrix_entries, split_triples
 from hyperjax.networks._names import Names, distinct_names, encode_in_order
 from hyperjax.networks._network import Network
 from hyperjax.networks._padding import Counts
-from hyperjax.networks._weights import GivenWeights, as_weights, check_weights
+from hyperjax.networks._weights import GivenWeights, as_weights, check_length, check_weights
 
 
 @jax.tree_util.register_dataclass
@@ -64,7 +87,7 @@ class Multiplex(Network):
         directed: bool = False,
         *,
         layers: Iterable[Hashable] | None = None,
-    ) -> "Multiplex":
+    ) -> Multiplex:
         """Build from links.
 
         Args:
@@ -87,7 +110,7 @@ class Multiplex(Network):
         matrices: Iterable[Any] | Mapping[Any, Any],
         nodes: Iterable[Hashable] | None = None,
         directed: bool = False,
-    ) -> "Multiplex":
+    ) -> Multiplex:
         """Build from one adjacency matrix for each layer, dense or sparse.
 
         As in NetworkX and SciPy, entry [i, j] is the weight of the link from i to j.
@@ -121,7 +144,7 @@ class Multiplex(Network):
         layer_names: Names,
         weights: Any,
         directed: bool,
-    ) -> "Multiplex":
+    ) -> Multiplex:
         if len(sources) == 0:
             raise ValueError("there are no links: a multiplex needs at least one")
         check_count(len(sources), "links", each=2)
@@ -148,8 +171,8 @@ class Multiplex(Network):
     @property
     def degrees(self) -> Float[Array, " nodes"]:
         """The total weight of the links that each node receives, over all the layers."""
-        self._refuse_batch()
-        return trim(_received(self.links.axes, self._weighted().weights.values), self.num_nodes)
+        tensor, span, _ = self._view(self._may_run_on_host(), "nodes")
+        return trim(_received(tensor, span), self.num_nodes)
 
     def edge_list(self) -> list[tuple[Any, Any, Any]]:
         """The names (source, target, layer) of each link, in the order of `edge_weights`."""
@@ -165,14 +188,14 @@ class Multiplex(Network):
         weights = np.asarray(self.edge_weights)[kept]
         return link_matrix(sources, targets, weights, self.num_nodes, self.directed)
 
-    def with_weights(self, edges: GivenWeights = None, layers: GivenWeights = None) -> "Multiplex":
+    def with_weights(self, edges: GivenWeights = None, layers: GivenWeights = None) -> Multiplex:
         """The same multiplex with other weights. This works under `jit`, `grad` and `vmap`.
 
         Each argument is an array with every weight, or a mapping with the ones to change.
         """
         return self._with_weights(edge=edges, layer=layers)
 
-    def largest_component(self) -> "Multiplex":
+    def largest_component(self) -> Multiplex:
         """The component with the most nodes, or the first of those, with every layer.
 
         Links join nodes whatever their direction or layer, but weight 0 joins nothing.
@@ -203,13 +226,52 @@ class Multiplex(Network):
             "columns", lambda: [on_host(c)[: self.num_edges] for c in columns]
         )
 
-    def _weighted(self) -> PaddedMultiplex:
-        """The form that the methods compute on."""
-        return self._of_weights("view", lambda: layered(self))
+    @property
+    def _structure(self) -> Structure:
+        return self.links
 
-    def _graph(self, kind: str, axes: Axes) -> Graph:
-        """The weights, laid out for one `kind` of sum."""
-        return self._of_weights(kind, lambda: Graph.of(axes, self._weighted().weights))
+    @property
+    def _table(self) -> NeighbourTable:
+        return self.links.axes[TARGETS].side  # type: ignore[union-attr]
+
+    @property
+    def _step_work(self) -> int:
+        return 2 * self._table.places + 30 * self._table.capacity + 4 * self.links.copies.capacity
+
+    def _view(self, on_host: bool = False, between: Between = "nodes in layers") -> PaddedMultiplex:
+        """Return the form that the methods compute on: the compiled one, or the host's."""
+
+        def build() -> PaddedMultiplex:
+            weights, _, reach = self._weighted(on_host)
+            return PaddedMultiplex(self.links.tensor(between, weights), weights.range, reach)
+
+        return self._of_weights(f"{between}, {on_host}", build)
+
+    def _weighted(self, on_host: bool = False) -> WeightedLinks:
+        links = self._of_weights("links", self._weigh)
+        return to_host(links) if on_host else links
+
+    def _weigh(self) -> WeightedLinks:
+        """Pad the links' full weights, and find their reach: on the host, if they are concrete."""
+        self._refuse_batch()
+        check_length(self.edge_weights, self.edge_names, "edge")  # `tree.map` may have changed it
+        check_length(self.layer_weights, self.layer_names, "layer")
+        links = self.links
+        capacity, devices = len(links.layers), devices_of(links.axes)
+        sharding = devices.cut_along(0) if devices else None
+        if is_traced(self) or self._counts:
+            edges = pad(self._own(self.edge_weights, "edges"), capacity, None, sharding)
+            weights = Weights.of(traced_weight_products(links, edges, self.layer_weights), capacity)
+        else:
+            layers = np.asarray(self.layer_weights)[self._columns[LAYERS]]
+            weights = Weights.of(weight_products(self.edge_weights, layers), capacity, sharding)
+        known = concrete(weights.values)
+        present: Any = (weights.values if known is None else known) > 0
+        placed = present if known is None else to_device(present, sharding)
+        arcs = Arcs(links.sources, links.targets, placed)
+        count = self.num_edges if self._counts is None else self._counts.edges
+        reach = reach_if_changed(links.reach, present.sum() < count, arcs, self.directed)
+        return WeightedLinks(weights, arcs, reach)
 
     def _check_cycles(self) -> None:
         if not np.any(np.asarray(self._weighted().reach.cyclic)):
@@ -220,10 +282,10 @@ class Multiplex(Network):
             )
 
     def _check_weights(self) -> None:
-        """Raise the reason why a solve found them invalid, if there is one."""
+        """Raise the reason why a solve found the weights invalid, if there is one."""
         check_weights(self.edge_weights, self.edge_names, "edge")
         check_weights(self.layer_weights, self.layer_names, "layer")
-        smallest, largest = np.asarray(self._weighted().weights.extent)
+        smallest, largest = np.asarray(self._weighted().weights.range)
         if largest == 0:
             raise ValueError("every link, or its layer, has weight 0, so nothing can score")
         if np.isnan(largest):
@@ -237,6 +299,6 @@ class Multiplex(Network):
             )
 
 
-@jax.jit
-def _received(axes: Axes, weights: Array) -> Array:
-    return link_sum(Tensor.of(axes, weights), (None, None, None), TARGETS)
+@jit_off_host
+def _received(tensor: Tensor, span: Range) -> Array:
+    return (span.unit * link_sum(tensor, (None, None), TARGETS)).astype(default_float())

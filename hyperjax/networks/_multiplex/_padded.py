@@ -1,35 +1,38 @@
 """A multiplex's structure on the device, and the multiplex as the methods take it."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Bool, Int
 
 from hyperjax._kernels import (
     LAYERS,
+    SOURCES,
+    TARGETS,
     Arcs,
     Axes,
     Devices,
+    HostTensor,
+    Range,
     Reach,
+    Segments,
     Tensor,
     Weights,
-    devices_of,
+    Wide,
     gather,
     link_vector,
     make_axes,
     node_capacity,
-    reach_if_changed,
     reach_on_host,
-    unit,
+    wide_link_sum,
+    without_layers,
 )
-from hyperjax._utilities import concrete, is_traced, pad, to_device
+from hyperjax._utilities import array_module, default_float
 from hyperjax.networks._multiplex._copies import Copies
-from hyperjax.networks._weights import check_length
 
-if TYPE_CHECKING:
-    from hyperjax.networks._multiplex._multiplex import Multiplex
+Between = Literal["nodes in layers", "nodes", "copies"]
 
 
 class Structure(NamedTuple):
@@ -50,8 +53,8 @@ class Structure(NamedTuple):
         num_layers: int,
         directed: bool,
         devices: Devices | None = None,
-    ) -> "Structure":
-        """From each link's target, source and layer."""
+    ) -> Structure:
+        """Build from each link's target, source and layer."""
         axes = make_axes(columns, [num_nodes, num_nodes, num_layers], directed, devices)
         arcs = Arcs(columns[1], columns[0], np.ones(len(columns[0]), bool))
         reach = reach_on_host(arcs, node_capacity(axes), directed)
@@ -59,63 +62,103 @@ class Structure(NamedTuple):
         copies = Copies.of(columns, num_nodes, num_layers, directed, devices)
         return cls(axes, targets, sources, layers, reach, copies)
 
+    def tensor(self, between: Between, weights: Weights) -> Tensor:
+        """Lay out the weights, relative to the largest, for one kind of sum.
 
-class Graph(NamedTuple):
-    """It has no names and no exact lengths, so multiplexes of about one size look alike to jit."""
+        The links run between nodes and keep their layers, or between nodes whatever the layer, or
+        between the nodes' copies. NumPy weights give the host's form.
+        """
+        if isinstance(weights.values, np.ndarray):
+            return self._host_tensor(between, weights.relative)
+        axes = {"nodes": without_layers(self.axes), "copies": self.copies.axes}.get(
+            between, self.axes
+        )
+        return Tensor(axes, _tables(axes, weights))
 
-    tensor: Tensor  # its weights are relative to the largest
-    extent: Float[Array, "2"]  # as in `Weights`
+    def host_groups(self) -> dict[int, Segments]:
+        """Return the host's groupings of the copies by node and by layer, keyed by their axes."""
+        by_layer = self.copies.layers
+        return {
+            TARGETS: self.copies.nodes.on_host(node_capacity(self.axes)),
+            LAYERS: by_layer.on_host(by_layer.groups.capacity),
+        }
 
-    @classmethod
-    def of(cls, axes: Axes, weights: Weights) -> "Graph":
-        return cls(Tensor(axes, _tables(axes, weights)), weights.extent)
+    def _host_tensor(self, between: Between, weights: np.ndarray) -> Tensor:
+        present = weights > 0
+        kept = slice(count) if present[: (count := present.sum())].all() else present
+        nodes, copies = (
+            (
+                [np.asarray(each.targets)[kept], np.asarray(each.sources)[kept]],
+                node_capacity(each.axes),
+            )
+            for each in (self, self.copies)
+        )
+        rows, height = nodes if between == "nodes" else copies
+        columns, width = copies if between == "copies" else nodes
+        groups = self.host_groups() if between == "nodes in layers" else {}
+        directed = self.axes[SOURCES] is not None
+        return HostTensor.of(rows, columns, weights[kept], (height, width), directed, groups)
 
 
 @jax.jit
 def _tables(axes: Axes, weights: Weights) -> Any:
-    """Only these come out of the program, since it would copy the axes."""
-    return Tensor.of(axes, weights.values / unit(weights.extent)).weights
+    """Return a tensor's tables of weights alone, since a program would copy the axes."""
+    return Tensor.of(axes, weights.relative).weights
 
 
-class PaddedMultiplex(NamedTuple):
+class WeightedLinks(NamedTuple):
+    """A multiplex's links with their full weights, and the reach that those leave."""
+
     weights: Weights  # each link's own, times its layer's
     arcs: Arcs
     reach: Reach  # a weight of 0 joins nothing
 
 
-def layered(m: "Multiplex") -> PaddedMultiplex:
-    """Whatever is concrete is worked out on the host, which keeps it out of the compiled solve."""
-    m._refuse_batch()
-    links = m.links
-    check_length(m.edge_weights, m.edge_names, "edge")  # a pytree operation may have changed it
-    check_length(m.layer_weights, m.layer_names, "layer")
-    capacity, devices = len(links.layers), devices_of(links.axes)
-    sharding = devices.cut_along(0) if devices else None
-    if is_traced(m) or m._counts:
-        edges = pad(m._own(m.edge_weights, "edges"), capacity, None, sharding)
-        weights = Weights.of(_traced_product(links, edges, m.layer_weights), capacity)
-    else:
-        product = _product(np, m.edge_weights, np.asarray(m.layer_weights)[m._columns[LAYERS]])
-        weights = Weights.of(product, capacity, sharding)
-    known = concrete(weights.values)
-    present: Any = (weights.values if known is None else known) > 0
-    arcs = Arcs(
-        links.sources, links.targets, present if known is None else to_device(present, sharding)
-    )
-    count = m.num_edges if m._counts is None else m._counts.edges
-    reach = reach_if_changed(links.reach, present.sum() < count, arcs, m.directed)
-    return PaddedMultiplex(weights, arcs, reach)
+class PaddedMultiplex(NamedTuple):
+    """A multiplex with no names or exact lengths, so that those of about one size share programs."""
+
+    tensor: Tensor  # its weights are relative to the largest
+    range: Range
+    reach: Reach
+
+    def to_targets(self, sources: Wide | None = None, layers: Wide | None = None) -> Wide:
+        """Return Σ_{j,k} T[i,j,k] sources_j layers_k for each i. None stands for all ones."""
+        return wide_link_sum(self.tensor, self.range, (None, sources, layers), TARGETS)
+
+    def to_sources(self, layers: Wide | None = None) -> Wide:
+        """Return Σ_{i,k} T[i,j,k] layers_k for each j."""
+        return wide_link_sum(self.tensor, self.range, (None, None, layers), SOURCES)
+
+    def to_layers(self, targets: Wide | None = None, sources: Wide | None = None) -> Wide:
+        """Return Σ_{i,j} T[i,j,k] targets_i sources_j for each k."""
+        return wide_link_sum(self.tensor, self.range, (targets, sources, None), LAYERS)
+
+    @property
+    def node_capacity(self) -> int:
+        return self.tensor.capacity(TARGETS)
+
+    @property
+    def others_capacity(self) -> int:
+        """The length of a vector over the layers."""
+        return self.tensor.capacity(LAYERS)
+
+    @property
+    def valid(self) -> Bool[Array, ""]:
+        """Whether the weights are usable, and their ratios all within the range of a float."""
+        smallest, largest = self.range
+        return (largest > 0) & (smallest / self.range.unit >= np.finfo(default_float()).tiny)
 
 
-def _product(xp: Any, edges: Any, layers: Any) -> Any:
+def weight_products(edges: Any, layers: Any) -> Any:
+    """Multiply each link's weight by its layer's. Two negative weights give NaN."""
+    xp = array_module(edges, layers)
     edges = xp.asarray(edges)
     with np.errstate(all="ignore"):
         return edges * layers * xp.where((edges < 0) | (layers < 0), np.nan, 1).astype(edges.dtype)
 
 
 @jax.jit
-def _traced_product(links: Structure, edges: Array, layers: Array) -> Array:
-    # By way of the copies, so that a layer's gradient is summed as accurately as any hub.
-    copies = links.copies
-    of_copies = copies.layers.spread(layers.astype(float))
-    return _product(jnp, edges, gather(of_copies, copies.targets))
+def traced_weight_products(links: Structure, edges: Array, layers: Array) -> Array:
+    """Return `weight_products` by way of the copies, which sum a layer's gradient accurately."""
+    of_copies = links.copies.layers.spread(jnp.asarray(layers, float))
+    return weight_products(edges, gather(of_copies, links.copies.targets))

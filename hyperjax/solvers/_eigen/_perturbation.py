@@ -16,7 +16,7 @@ from jax import lax
 from jax.scipy.sparse.linalg import cg, gmres
 from jaxtyping import Array
 
-from hyperjax._utilities import matmul, recent_jit
+from hyperjax._utilities import matmul, recomputed
 from hyperjax.solvers._eigen._krylov import KrylovSchur
 from hyperjax.solvers._eigen._pairs import Checks, Pairs, pivot
 from hyperjax.solvers._eigen._ritz import ROUNDINGS
@@ -37,11 +37,10 @@ def differentiable(solver: KrylovSchur, checks: Checks, pairs: Pairs) -> Pairs:
 def _jvp(primals: tuple[Any, ...], tangents: tuple[Any, ...]) -> tuple[Pairs, Pairs]:
     solver, checks, _ = primals
     pairs = differentiable(*primals)  # higher derivatives pass through this call
-    # Under `jax_remat3`, JAX cannot transpose a checkpoint that lies within a derivative rule.
-    rule = _tangents if jax.config.values.get("jax_remat3") else _recomputed_tangents
-    return pairs, rule(solver, checks, pairs, moving_leaves(tangents[0].matrix))
+    return pairs, _tangents(solver, checks, pairs, moving_leaves(tangents[0].matrix))
 
 
+@recomputed
 def _tangents(solver: KrylovSchur, checks: Checks, pairs: Pairs, moving: dict[int, Array]) -> Pairs:
     """Return dλ and dx, given the tangents of the matrix's leaves by their positions."""
     (values, vectors), leaves = pairs, jax.tree.leaves(solver.matrix)
@@ -107,9 +106,6 @@ def _tangents(solver: KrylovSchur, checks: Checks, pairs: Pairs, moving: dict[in
     a = over_gaps(inner)
     a += over_gaps(matmul(a, coupling) - matmul(coupling, a))
     return Pairs(slopes, jax.vmap(_normalised)(vectors, outer + matmul(a, vectors)))
-
-
-_recomputed_tangents = recent_jit(jax.checkpoint(_tangents, prevent_cse=False))
 
 
 def _normalised(vector: Array, change: Array) -> Array:

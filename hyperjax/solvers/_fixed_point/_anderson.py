@@ -2,13 +2,16 @@
 
 from typing import NamedTuple
 
-import jax.numpy as jnp
 import numpy as np
-from jax import lax
-from jax.scipy.linalg import cho_solve
 from jaxtyping import Array, Bool, Float, Int
 
-from hyperjax._utilities import fold_rows, reduce_together
+from hyperjax._utilities import (
+    array_module,
+    mix_rows,
+    row_products,
+    solve_positive_definite,
+    with_row,
+)
 from hyperjax.solvers._fixed_point._problem import Vector
 
 
@@ -22,34 +25,32 @@ class History(NamedTuple):
 
 
 def empty_history(memory: int, x: Vector) -> History:
-    rows = jnp.zeros((memory, len(x)), x.dtype)
+    xp, shape = array_module(x), (memory, len(x))
     # Rows that are not in use get a coefficient of 0. Two equal arrays would cost XLA a copy.
-    return History(rows + 1, rows, jnp.zeros((memory, memory), x.dtype), jnp.int32(0))
+    images, residuals = xp.ones(shape, x.dtype), xp.zeros(shape, x.dtype)
+    return History(images, residuals, xp.zeros((memory, memory), x.dtype), xp.int32(0))
 
 
 def extrapolate(
     history: History, image_change: Vector, residual_change: Vector, residual: Vector
 ) -> tuple[History, Vector]:
     """Record one change, and find the shift of the latest image that best cancels its residual."""
-    memory = len(history.gram)
-    row = lax.rem(history.length, jnp.int32(memory))
-    images = lax.dynamic_update_index_in_dim(history.images, image_change, row, 0)
-    residuals = lax.dynamic_update_index_in_dim(history.residuals, residual_change, row, 0)
-    products = reduce_together(sums=[r * v for v in (residual_change, residual) for r in residuals])
-    with_change, with_residual = jnp.stack(products).reshape(2, memory)
+    xp, rows = array_module(residual), np.arange(len(history.gram), dtype=np.int32)
+    row = xp.fmod(history.length, len(rows))
+    images = with_row(history.images, row, image_change)
+    residuals = with_row(history.residuals, row, residual_change)
+    with_change, with_residual = row_products(residuals, [residual_change, residual])
 
-    new = np.arange(memory) == row
-    gram = jnp.where(new, with_change[:, None], jnp.where(new[:, None], with_change, history.gram))
-    mix = _solve(gram, with_residual, used=jnp.arange(memory) <= history.length)
-    shift = -fold_rows([mix[k] * images[k] for k in range(memory)])
-    return History(images, residuals, gram, history.length + 1), shift
+    new = rows == row
+    gram = xp.where(new, with_change[:, None], xp.where(new[:, None], with_change, history.gram))
+    mix = _least_squares(gram, with_residual, used=rows <= history.length)
+    return History(images, residuals, gram, history.length + 1), mix_rows(-mix, images)
 
 
-def _solve(gram: Array, right: Array, used: Bool[Array, " memory"]) -> Array:
-    """The least-squares coefficients, 0 for the rows that are not in use."""
-    info, diagonal = jnp.finfo(gram.dtype), np.eye(len(gram), dtype=bool)
-    gram = jnp.where(used & used[:, None], gram, 0)
+def _least_squares(gram: Array, right: Array, used: Bool[Array, " memory"]) -> Array:
+    """Solve the normal equations, with a coefficient of 0 for each row that is not in use."""
+    xp, info, diagonal = array_module(gram), np.finfo(gram.dtype), np.eye(len(gram), dtype=bool)
+    gram = xp.where(used & used[:, None], gram, 0)
     # The ridge is relative to each row, since the changes shrink by many orders of magnitude.
-    gram = jnp.where(diagonal, gram * (1 + 100 * info.eps) + info.tiny, gram)
-    factor = lax.linalg.cholesky(gram, symmetrize_input=False)
-    return cho_solve((factor, True), jnp.where(used, right, 0))
+    gram = xp.where(diagonal, gram * (1 + 100 * info.eps) + info.tiny, gram)
+    return solve_positive_definite(gram, xp.where(used, right, 0))

@@ -11,8 +11,10 @@ residual with the noise averaged out. All lengths here are relative to the size 
 
 from typing import NamedTuple
 
-import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array
+
+from hyperjax._utilities import array_module, select
 
 _SAFETY = 2.5
 LEAST_GAIN = 25  # assumed of any map, since a slow direction can hide below faster ones
@@ -29,8 +31,8 @@ class Estimate(NamedTuple):
     window: Array  # the length of the open window, or 0
 
 
-def first_estimate(dtype: jnp.dtype) -> Estimate:
-    zero, infinity = jnp.zeros((), dtype), jnp.full((), jnp.inf, dtype)
+def first_estimate(dtype: np.dtype) -> Estimate:
+    zero, infinity = dtype.type(0), dtype.type(np.inf)
     return Estimate(infinity, zero, infinity, zero, zero)
 
 
@@ -58,39 +60,37 @@ def update_estimate(
         least_gain: What to assume, even if no step shows so much.
         counts: Whether this step and the one before applied the same map, to good iterates.
     """
+    xp, info = array_module(residual), np.finfo(residual.dtype)
     steps = steps.astype(residual.dtype)
-    info = jnp.finfo(residual.dtype)
     waited = old.waited + 1
-    in_window = old.window > 0
+    in_window = xp.greater(old.window, 0)
     closing = in_window & (waited >= old.window) & counts
 
     floor = noise + info.tiny
-    stride = jnp.where(counts, stride, 0)
+    stride = select(counts, stride, 0)
     # A leap to where the map is NaN is taken back, and must leave no trace here.
-    gain = jnp.fmax(
-        old.gain * jnp.exp(-stride / _NEIGHBOURHOOD), stride / (residual_change + floor)
-    )
-    gain = jnp.where(closing, jnp.fmax(gain, drift / (abs(old.best - residual) + floor)), gain)
+    gain = xp.fmax(old.gain * xp.exp(-stride / _NEIGHBOURHOOD), stride / (residual_change + floor))
+    gain = select(closing, xp.fmax(gain, drift / (abs(old.best - residual) + floor)), gain)
     # Rounding can hide the gain from single steps, but only a large one makes a solve this long.
-    gain = jnp.maximum(gain, steps / 3)
-    bound = jnp.maximum(_SAFETY * gain, least_gain + _EARLY_GAIN * jnp.exp(-1.4 * steps))
-    error = bound * jnp.maximum(residual, unseen)
-    error = jnp.where(closing, jnp.minimum(error, drift * jnp.maximum(bound / waited, 1)), error)
-    error = jnp.maximum(error, LEAST_GAIN / 4 * unseen) + jnp.maximum(gain, 1) * noise
+    gain = xp.maximum(gain, steps / 3)
+    bound = xp.maximum(_SAFETY * gain, least_gain + _EARLY_GAIN * xp.exp(-1.4 * steps))
+    error = bound * xp.maximum(residual, unseen)
+    error = select(closing, xp.minimum(error, drift * xp.maximum(bound / waited, 1)), error)
+    error = xp.maximum(error, LEAST_GAIN / 4 * unseen) + xp.maximum(gain, 1) * noise
 
-    longest = jnp.maximum(4 * gain, 8 * _PATIENCE)
+    longest = xp.maximum(4 * gain, 8 * _PATIENCE)
     hopeless = (gain * noise > tol) | (waited >= longest)
     jitter = (residual < 1000 * info.eps) & (2 * drift < waited * residual)
     stalled = closing & (error > tol) & hopeless & (jitter | (residual < 16 * info.eps))
 
     improved = ~in_window & (residual < old.best)
     opening = ~in_window & ~improved & (waited >= _PATIENCE + steps / 8)
-    length = jnp.ceil(jnp.minimum(steps / 2, longest))
+    length = xp.ceil(xp.minimum(steps / 2, longest))
     restart = improved | opening | closing
     return Estimate(
         error=error,
         gain=gain,
-        best=jnp.where(restart, residual, old.best),
-        waited=jnp.where(restart, 0, waited),
-        window=jnp.where(opening, length, jnp.where(closing, 0, old.window)),
+        best=select(restart, residual, old.best),
+        waited=select(restart, 0, waited),
+        window=select(opening, length, select(closing, 0, old.window)),
     ), stalled

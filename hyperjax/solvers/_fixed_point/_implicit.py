@@ -16,20 +16,20 @@ from jax import lax
 from jax.custom_derivatives import SymbolicZero
 from jaxtyping import Array
 
-from hyperjax._utilities import recent_jit
+from hyperjax._utilities import for_compiling, recomputed
 from hyperjax.solvers._fixed_point._iteration import Iteration, State
 from hyperjax.solvers._fixed_point._problem import Problem, Vector
 from hyperjax.solvers._status import RUNNING, Status
 
 
 def differentiable(iteration: Iteration, solution: Vector, answer: Any) -> Any:
-    """`answer`, now with its derivatives in the parameters of the iteration's problem."""
+    """Return `answer`, now with its derivatives in the parameters of the iteration's problem."""
     return _at_solution(iteration, solution, answer)[1]
 
 
 @jax.custom_jvp
 def _at_solution(iteration: Iteration, solution: Vector, answer: Any) -> tuple[Vector, Any]:
-    """The fixed point's offset from `solution`, which is 0 but has derivatives, and the answer."""
+    """Return the offset from `solution`, which is 0 but has derivatives, and the answer."""
     return jnp.zeros_like(solution), answer
 
 
@@ -41,7 +41,7 @@ def _jvp(primals: tuple[Any, ...], tangents: tuple[Any, ...]) -> tuple[Any, Any]
 
 
 def moving_leaves(tangents: Any) -> dict[int, Array]:
-    """The leaves that are not known to be 0, by position."""
+    """Return the tangents that are not known to be 0, by position."""
     return {
         position: tangent
         for position, tangent in enumerate(jax.tree.leaves(tangents))
@@ -54,22 +54,21 @@ def with_leaves(tree: Any, changed: dict[int, Array]) -> Any:
     return jax.tree.unflatten(structure, [changed.get(k, leaf) for k, leaf in enumerate(leaves)])
 
 
-# With the checkpoint, reverse mode keeps only these arguments, and is one program when it runs.
-@recent_jit
-@partial(jax.checkpoint, prevent_cse=False)
+@recomputed
 def _tangents(
     iteration: Iteration, solution: Vector, offset: Vector, moving: dict[int, Array]
 ) -> tuple[Vector, Any]:
-    """Of the offset and the answer, given those of some of the iteration's leaves."""
+    """Return the tangents of the offset and the answer, given those of the `moving` leaves."""
     leaves = jax.tree.leaves(iteration)
-    logarithms, memory = iteration.problem.logarithms, iteration.problem.memory
+    opened = for_compiling(iteration)
+    logarithms, memory = opened.problem.logarithms, opened.problem.memory
 
     def step(offset: Vector, parameters: dict[int, Array]) -> tuple[Vector, Any]:
         return _step_from(with_leaves(iteration, parameters).prepared().problem, solution, offset)
 
     _, linear = jax.linearize(step, offset, {k: leaves[k] for k in moving})
     still = jax.tree.map(jnp.zeros_like, moving)
-    solve = partial(_solve_linear, tol=iteration.tol, max_iter=iteration.max_iter, memory=memory)
+    solve = partial(_solve_linear, tol=opened.tol, max_iter=opened.max_iter, memory=memory)
     tangent = lax.custom_linear_solve(
         lambda v: v - linear(v, still)[0],
         linear(jnp.zeros_like(offset), moving)[0],
@@ -80,7 +79,7 @@ def _tangents(
 
 
 def _step_from(problem: Problem, solution: Vector, offset: Vector) -> tuple[Vector, Any]:
-    """The problem's step, with the iterate as an offset from the solution, up to a constant."""
+    """Take the problem's step, with the iterate as an offset from the solution."""
     if not problem.logarithms:
         return problem.step(solution + offset)
     # The offset is the relative change of exp(x). A score on its way to 0 is stable in those terms,

@@ -13,15 +13,19 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import jax
-import jax.numpy as jnp
-from jax import lax
+import numpy as np
 from jaxtyping import Array
 
-from hyperjax._utilities import reduce_together
+from hyperjax._utilities import array_module, for_compiling, reduce_together, select
 from hyperjax.solvers._fixed_point._anderson import History, empty_history, extrapolate
-from hyperjax.solvers._fixed_point._estimate import Estimate, first_estimate, update_estimate
+from hyperjax.solvers._fixed_point._estimate import (
+    LEAST_GAIN,
+    Estimate,
+    first_estimate,
+    update_estimate,
+)
 from hyperjax.solvers._fixed_point._problem import Problem, Progress, Vector
-from hyperjax.solvers._status import RUNNING, Status
+from hyperjax.solvers._status import RUNNING, Status, first_status
 
 _LARGEST_RISE = 2  # of the residual, in an accelerated step
 _SHARE_OF_STRIDE = 0.1  # a long leap in a slow direction may leave this much behind, to be undone
@@ -29,6 +33,8 @@ _LARGEST_LOG_CORRECTION = 2
 
 
 class Report(NamedTuple):
+    """How a solve ended."""
+
     status: Array
     steps: Array
     error: Array
@@ -50,13 +56,15 @@ class State(NamedTuple):
 
 
 def least_score(tol: Array, count: int) -> Array:
-    """Scores below this, relative to the largest, cannot add up to anything near `tol`."""
+    """Return the share of the largest score below which the scores cannot add up to `tol`."""
     return tol / (100 * count)
 
 
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class Iteration:
+    """The solver for a `Problem`. It runs on NumPy arrays as it does on traced ones."""
+
     problem: Problem
     tol: Array
     max_iter: Array
@@ -66,34 +74,34 @@ class Iteration:
     def hidden_work(self) -> int:
         return self.problem.hidden_work
 
-    def prepared(self) -> "Iteration":
-        # Data that a user's jit closes over is constant, and XLA would spend seconds folding it.
-        opaque = lax.optimization_barrier(self)
-        return replace(opaque, problem=opaque.problem.prepared())
+    def prepared(self) -> Iteration:
+        opened = for_compiling(self)
+        return replace(opened, problem=opened.problem.prepared())
 
     def start(self) -> State:
         x, carry = self.problem.start(self.tol, self.max_iter)
-        x, steps = self.problem.head_start(x, self.tol, self.max_iter)
+        x, carry, steps = self.problem.warm_up(x, carry, self.tol, self.max_iter)
+        xp, number = array_module(x), x.dtype.type
         return State(
             x=x,
             carry=carry,
             image=x,
-            residual=jnp.zeros_like(x),
-            length=jnp.full((), jnp.inf, x.dtype),
-            growth=jnp.zeros((), x.dtype),
-            stride=jnp.zeros((), x.dtype),
-            anchor=jnp.zeros_like(x),
+            residual=xp.zeros_like(x),
+            length=number(np.inf),
+            growth=number(0),
+            stride=number(0),
+            anchor=xp.zeros_like(x),
             history=empty_history(self.problem.memory, x),
             estimate=first_estimate(x.dtype),
-            steps=jnp.int32(steps),
-            status=jnp.int32(RUNNING),
+            steps=xp.int32(steps),
+            status=np.int32(RUNNING),
         )
 
     def step(self, old: State) -> State:
+        xp, steps = array_module(old.x), old.steps + 1
         image, carry, advice = self.problem.advance(
             old.x, old.carry, Progress(old.steps, old.length, old.growth)
         )
-        steps = old.steps + 1
         point = self._measure(image)
         residual = point - self._measure(old.x)
         change = residual - old.residual
@@ -101,25 +109,25 @@ class Iteration:
             sums=[abs(point), abs(residual), abs(change), abs(point - old.anchor)],
             maxima=[self._growth(old.x, image)],
         )
-        size = jnp.maximum(norm, 1)
+        size = xp.maximum(norm, 1)
         length, change_length, drift = (each / size for each in lengths)
 
-        allowed = jnp.maximum(_LARGEST_RISE * old.length, _SHARE_OF_STRIDE * old.stride)
+        allowed = xp.maximum(_LARGEST_RISE * old.length, _SHARE_OF_STRIDE * old.stride)
         rejected = (old.history.length > 0) & ~(length <= allowed)
-        length = jnp.where(rejected, jnp.inf, length)
-        counts = advice.may_accelerate & ~rejected & (old.length < jnp.inf)
+        length = select(rejected, np.inf, length)
+        counts = advice.may_accelerate & ~rejected & (old.length < np.inf)
         tol = self.tol / self.problem.amplification
         estimate, stalled = update_estimate(
             old.estimate,
             steps=steps,
-            residual=length,
+            residual=xp.asarray(length),
             # The stride is a linear guess. A step that ends where it began must not show a gain.
-            stride=jnp.minimum(old.stride, 2 * (drift + change_length)),
+            stride=xp.minimum(old.stride, 2 * (drift + change_length)),
             residual_change=change_length,
             drift=drift,
-            noise=self._noise(norm),
+            noise=self._noise(norm, size),
             unseen=advice.unseen_step / self.problem.amplification,
-            least_gain=self.problem.least_gain,
+            least_gain=LEAST_GAIN * self.problem.caution,
             tol=tol,
             counts=counts,
         )
@@ -134,67 +142,68 @@ class Iteration:
         accelerate &= steps + 1 < self.max_iter  # the last step could not be taken back
 
         settled = advice.may_stop & self._has_stopped_growing(growth, old.growth, advice.even_start)
-        status = jnp.where(steps >= self.max_iter, _code(Status.MAX_ITER), RUNNING)
-        status = jnp.where(stalled, _code(Status.STALLED), status)
-        status = jnp.where(settled & (estimate.error <= tol), _code(Status.CONVERGED), status)
-        status = jnp.where(rejected | (length < jnp.inf), status, _code(Status.NOT_FINITE))
-        status = jnp.where(advice.status == RUNNING, status, jnp.int32(advice.status))
-        x = jnp.where(rejected, old.image, jnp.where(accelerate, image + shift, image))
+        status = first_status(
+            (advice.status != RUNNING, advice.status),
+            (~(rejected | (length < np.inf)), Status.NOT_FINITE),
+            (settled & (estimate.error <= tol), Status.CONVERGED),
+            (stalled, Status.STALLED),
+            (steps >= self.max_iter, Status.MAX_ITER),
+        )
+        x = select(rejected, old.image, select(accelerate, image + shift, image))
         return State(
-            x=jnp.where(status == RUNNING, x, old.x),
+            x=select(status == RUNNING, x, old.x),
             carry=carry,
             image=image,
             residual=residual,
             length=length,
             growth=growth,
-            stride=jnp.where(accelerate, reach / size, length),
-            anchor=jnp.where(old.estimate.window == 0, point, old.anchor),
-            history=history._replace(length=jnp.where(accelerate, history.length, 0)),
+            stride=select(accelerate, reach / size, length),
+            anchor=select(old.estimate.window == 0, point, old.anchor),
+            history=history._replace(length=select(accelerate, history.length, np.int32(0))),
             estimate=estimate,
             steps=steps,
             status=status,
         )
 
     def result(self, state: State) -> tuple[Vector, Any, Any, Report]:
-        """The fixed point, the problem's answer and notes, and how the solve ended."""
-        problem, image, carry = self.problem, state.image, state.carry
-        answer = problem.answer(state.x, image, carry)
-        status, notes = problem.review(image, carry, answer, state.status, self.tol)
+        """Return the fixed point, the problem's answer and notes, and how the solve ended."""
+        problem = self.problem
+        answer = problem.answer(state.x, state.image, state.carry)
+        status, notes = problem.review(state.x, state.carry, answer, state.status, self.tol)
         error = state.estimate.error * problem.amplification
         return state.x, answer, notes, Report(status, state.steps, error)
 
     def _measure(self, x: Vector) -> Vector:
-        """The coordinates in which lengths are taken."""
+        """Return x in the coordinates in which lengths are taken."""
         if self.problem.logarithms:
-            return jnp.exp(x)
+            return array_module(x).exp(x)
         return x if self.weights is None else x * self.weights
 
     def _limit(self, shift: Vector, point: Vector) -> tuple[Vector, Vector]:
-        """The shift to make, and about how far it moves `point`."""
+        """Return the shift to make, and about how far it moves `point`."""
         if not self.problem.logarithms:
             return shift, self._measure(shift)
-        shift = jnp.clip(shift, -_LARGEST_LOG_CORRECTION, _LARGEST_LOG_CORRECTION)
-        return shift, point * jnp.maximum(shift, -1)
+        xp = array_module(shift)
+        shift = xp.minimum(xp.maximum(shift, -_LARGEST_LOG_CORRECTION), _LARGEST_LOG_CORRECTION)
+        return shift, point * xp.maximum(shift, -1)
 
-    def _noise(self, norm: Array) -> Array:
-        """A quarter of a rounding error in every entry; but a logarithm held at 0 is exact."""
-        inexact = jnp.maximum(norm - 1, 0) if self.problem.logarithms else norm
-        return jnp.finfo(norm.dtype).eps / 4 * inexact / jnp.maximum(norm, 1)
+    def _noise(self, norm: Array, size: Array) -> Array:
+        """Return a quarter of a rounding error in every entry. A logarithm held at 0 is exact."""
+        inexact = size - 1 if self.problem.logarithms else norm
+        return np.finfo(norm.dtype).eps / 4 * inexact / size
 
     def _growth(self, x: Vector, image: Vector) -> Vector:
-        """How fast each entry grows. The norm can overlook a small one that may yet dominate."""
+        """Return how fast each entry grows. The norm can overlook a small one that may dominate."""
+        xp = array_module(x)
         if not self.problem.logarithms:
-            return jnp.zeros_like(x)
-        return jnp.where(image > jnp.log(least_score(self.tol, len(x))), image - x, 0)
+            return xp.zeros_like(x)
+        return xp.where(image > xp.log(least_score(self.tol, len(x))), image - x, 0)
 
-    def _has_stopped_growing(self, growth: Array, before: Array, even_start: Array | bool) -> Array:
-        still = growth <= jnp.maximum(self.tol / 2, max(1e-6, 400 * jnp.finfo(growth.dtype).eps))
-        return still | even_start & (growth <= jnp.minimum(before / 3, 1e-3))
-
-
-def _code(status: Status) -> Array:
-    return jnp.int32(status)
+    def _has_stopped_growing(self, growth: Array, before: Array, even_start: Any) -> Array:
+        still = (growth <= self.tol / 2) | (growth <= max(1e-6, 400 * np.finfo(growth.dtype).eps))
+        return still | even_start & (growth <= before / 3) & (growth <= 1e-3)
 
 
 def _finite(vector: Vector) -> Vector:
-    return jnp.where(jnp.isfinite(vector), vector, 0)
+    xp = array_module(vector)
+    return xp.where(xp.isfinite(vector), vector, 0)

@@ -6,7 +6,7 @@ import equinox as eqx
 import jax
 from jaxtyping import PyTree
 
-from hyperjax.solvers._solve import frozen
+from hyperjax._utilities import frozen
 
 
 class Fixed(eqx.Module):
