@@ -61,7 +61,8 @@ def test_importing_is_light_and_leaves_jax_alone():
     code = (
         "import sys, jax; before = dict(jax.config.values); import hyperjax;"
         "print(before.items() <= jax.config.values.items(),"
-        "{'pandas', 'matplotlib', 'sklearn', 'tqdm'} & set(sys.modules))"
+        "{'pandas', 'matplotlib', 'sklearn', 'tqdm', 'scipy', 'equinox', 'optax', 'numba', 'pooch'}"
+        "& set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT).split() == [
         b"True",

@@ -83,9 +83,9 @@ class HostTensor:
     @classmethod
     def of(
         cls,
-        rows: Sequence[np.ndarray],
-        columns: Sequence[np.ndarray],
-        weights: np.ndarray,
+        rows: Any,
+        columns: Any,
+        weights: Any,
         shape: tuple[int, int],
         directed: bool,
         groups: dict[int, Any],

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple, Self
 import jax
 import jax.numpy as jnp
 import numpy as np
-import scipy.sparse as sp
 from jaxtyping import Array, Float, Int
+lazy import scipy.sparse as sp
 
 from hyperjax._kernels._devices._across import Held, Over, combined
 from hyperjax._kernels._devices._mesh import Devices, Sharded, pad_for

@@ -209,8 +209,8 @@ def make_side(matrix: sp.csr_array | sp.csc_array, shape: Shape, blank: int) -> 
     unused = len(spare) - int(opens_spare.sum())
 
     def filled(values: np.ndarray, length: int) -> np.ndarray:
-        # The filling goes round the blanks and the unused spare slots, since a scatter stalls on a repeated
-        # destination, and on a GPU its atomic adds collide.
+        # The filling goes round the blanks and the unused spare slots, since a scatter stalls on a
+        # repeated destination, and on a GPU its atomic adds collide.
         filling = shape.capacity - 1 - np.arange(length - len(values), dtype=np.int32) % unused
         return np.concatenate([values, filling])
 

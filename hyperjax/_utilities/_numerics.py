@@ -85,7 +85,7 @@ def reduce_together(sums: Sequence[Array] = (), maxima: Sequence[Array] = ()) ->
 
 
 def finite_span(logs: Any, counted: Any = True) -> tuple[Any, Any]:
-    """Return the largest of the counted logarithms, and how far below it the least finite one is."""
+    """Return the largest counted logarithm, and how far below it the least finite one is."""
     xp = array_module(logs)
     if xp is np:
         logs = logs if np.all(counted) else np.where(counted, logs, -np.inf)

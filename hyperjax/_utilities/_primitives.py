@@ -57,7 +57,7 @@ def any_in_batch(condition: Any) -> Any:
     return _any(condition)
 
 
-_any = primitive(
+_any: Rule = primitive(
     "any_in_batch",
     compiled=jnp.any,
     eager=lambda conditions: np.asarray(conditions).any(),

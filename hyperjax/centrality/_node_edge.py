@@ -161,7 +161,7 @@ class NodeEdge(Method):
         h, (_, _, phi, psi), xp = self.network, self.maps, array_module(logs)
         if isinstance(phi, Log) and isinstance(psi, Exp):
             return 0.0
-        guess: Any = np.float32([0.5, 1])  # for maps with no exponents
+        guess: Any = np.array([0.5, 1], np.float32)  # for maps with no exponents
         powers = isinstance(phi, Power) and isinstance(psi, Power)
         gamma, delta = self.maps.exponents[-2:] if powers else guess
         root = array_module(delta).minimum(delta, 1)

@@ -72,7 +72,7 @@ class Centrality(Outcome, Summarised):
     layer_names: Names | None = field(metadata={"static": True})
 
     def _of_member(self, network: Any) -> Self:
-        """Return one row of a stack's results without its padding, and with this network's names."""
+        """Return one row of a stack's results without its padding, under this network's names."""
         fields: dict[str, Any] = {}
         for of in self._scored:
             names, scores = getattr(network, names_field(of), None), np.asarray(getattr(self, of))

@@ -131,7 +131,8 @@ class CliqueAverage(Flattening):
         weights, pairs = self.network._without_node_weights()._view().edge_weights, self._pairs
         means = on_host(_means(pairs.pairs, pairs.edges, weights, self.power)).astype(float)
         means = float(weights.range.largest) * resize(means, pairs.ends.shape[-1])
-        return link_matrix(*np.asarray(pairs.ends), means, self._size, directed=False)
+        first, second = np.asarray(pairs.ends)
+        return link_matrix(first, second, means, self._size, directed=False)
 
     def _view(self, on_host: bool = False) -> PerronMap:
         h = self.network._without_node_weights()._view(on_host)

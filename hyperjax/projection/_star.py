@@ -53,7 +53,7 @@ class Star(Flattening):
 
     def _view(self, on_host: bool = False) -> _StarMap:
         h = self.network._without_node_weights()._view(on_host)
-        real = pad(self.network.node_mask, h.nodes.capacity)
+        real: Any = pad(self.network.node_mask, h.nodes.capacity)
         reach = Reach.undirected(h.components, np.asarray(real) if on_host else real)
         return _StarMap(reach, h.edge_weights.range, h.nodes, h.edges, h.edge_weights.values)
 

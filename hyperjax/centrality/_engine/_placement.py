@@ -43,7 +43,7 @@ class Placement:
         shapes = network._of_structure(
             "shapes", lambda: tuple(table.shape for table in jax.tree.leaves(network._structure))
         )
-        program = structure, type(source), shapes, default_float()
+        program: Any = structure, type(source), shapes, default_float()
         return cls(program, source._step_work + _STEP_OVERHEAD)
 
     @property

@@ -1,6 +1,7 @@
 """Solving a method: where it runs, its stages, its failures, and the names of its scores."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import jax
@@ -107,14 +108,13 @@ def _problem(method: Method, network: Any, init: Init, on_host: bool) -> Ranking
 
 
 def _after_first_stage(problem: Ranking, source: Any, settings: Any, on_host: bool) -> Ranking:
-    """Find the dominant strong component of a directed map, and return the problem that starts there.
+    """Find a directed map's dominant strong component, and return the problem that starts there.
 
     A strong component's eigenvalue is that of its own links, so the first stage has only those.
     """
     method, view = problem.method, problem.method.network
-    one, two, converged, running = (
-        np.int32(k) if on_host else scalar(k, np.int32) for k in (1, 2, Status.CONVERGED, RUNNING)
-    )
+    number: Any = np.int32 if on_host else partial(scalar, dtype=np.int32)
+    one, two, converged, running = map(number, (1, 2, Status.CONVERGED, RUNNING))
     if not is_traced(view.reach) and not is_contested(view.reach):
         return replace(problem, stage=Stage(view.reach.fed, one, running, running))
     inner, arcs = source._within_components(on_host)

@@ -93,10 +93,12 @@ class Ranking(Problem):
         method, theory, stage = self.method, self.theory, self.stage
         x = self.init.logs(method, method.support if stage is None else stage.seeds, tol)
         xp = array_module(x)
+        count: Any
+        status: Any
         if stage is not None:
             count, status = stage.num_candidates, stage.status
         else:
-            contested = possibly(self.theory.homogeneous) and all_of(
+            contested = possibly(theory.homogeneous) and all_of(
                 theory.homogeneous, is_contested(method.network.reach)
             )
             count, status = select(contested, np.int32(2), np.int32(1)), np.int32(RUNNING)
@@ -184,7 +186,7 @@ class Ranking(Problem):
         method, theory, xp, count = self.method, self.theory, array_module(x), len(answer.nodes)
         lost = all_of(status == Status.CONVERGED, method.underflow(answer) > tol)
         status = select(lost, np.int32(Status.UNDERFLOW), status)
-        outside = np.int32(0)
+        outside: Any = np.int32(0)
         if possibly(self.theory.homogeneous):
             # A score in the dominant component may be 0 by underflow.
             dominant = (

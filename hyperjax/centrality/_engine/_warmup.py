@@ -1,8 +1,8 @@
 """The steps that a solve takes before it accelerates.
 
-Where there may be several solutions, the answer is the limit of the published iteration from uniform
-scores. A faster iteration can end elsewhere, so the solve begins with that one. And where each plain
-step halves the residual, acceleration would save less than its thirty passes over memory cost.
+Where there may be several solutions, the answer is the limit of the published iteration from
+uniform scores. A faster iteration can end elsewhere, so the solve begins with that one. And where
+each plain step halves the residual, acceleration would save less than its passes over memory cost.
 """
 
 from typing import Any, NamedTuple

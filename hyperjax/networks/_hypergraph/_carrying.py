@@ -1,5 +1,6 @@
 """The sums that users carry between a hypergraph's nodes and its edges, at exact lengths."""
 
+from collections.abc import Sequence
 from typing import Any, Literal, get_args
 
 import jax.numpy as jnp
@@ -15,8 +16,8 @@ Reduce = Literal["sum", "max", "logsumexp"]
 def carry(
     values: Any,
     reduce: Reduce,
-    tables: tuple[NeighbourTable, NeighbourTable],
-    lengths: tuple[int, int],
+    tables: Sequence[NeighbourTable],
+    lengths: Sequence[int],
     of: str,
     on_host: bool,
 ) -> Array:
@@ -51,7 +52,7 @@ def _max_or_zero(values: Any, source: NeighbourTable, target: NeighbourTable) ->
     return xp.where(has_sources, incident_max(values, source, target, -np.inf), 0)
 
 
-_KERNELS = {
+_KERNELS: dict[str, Any] = {
     "sum": jit_off_host(incident_sum),
     "max": jit_off_host(_max_or_zero),
     "logsumexp": jit_off_host(incident_logsumexp),

@@ -40,8 +40,8 @@ from hyperjax.networks._names import Names, encode, encode_in_order
 from hyperjax.networks._padding import Counts
 from hyperjax.networks._weights import GivenWeights, as_weights, check_length, check_weights
 
-# Up to this many incidences a hypergraph keeps its matrix, which a solve on the host would otherwise
-# have to recover from the tables.
+# Up to this many incidences a hypergraph keeps its matrix, which a solve on the host would
+# otherwise have to recover from the tables.
 _LARGEST_KEPT_MATRIX = 5_000_000
 
 
@@ -346,10 +346,8 @@ class Hypergraph(Attributed):
         self._refuse_batch()
         on_host = self._may_run_on_host(values) and self._step_work < 4 * _LARGEST_KEPT_MATRIX
         tables = self._host_tables if on_host else self.incidences[:2]
-        way = slice(None, None, 1 if of == "nodes" else -1)
-        return carry(
-            values, reduce, tables[way], (self.num_nodes, self.num_edges)[way], of, on_host
-        )
+        lengths, way = [self.num_nodes, self.num_edges], 1 if of == "nodes" else -1
+        return carry(values, reduce, tables[::way], lengths[::way], of, on_host)
 
     @property
     def _host_tables(self) -> tuple[NeighbourTable, NeighbourTable]:

@@ -1,4 +1,4 @@
-"""A hypergraph as the methods take it: its sums, its weights, and the components that they leave."""
+"""A hypergraph as the methods take it: its sums, its weights and its components."""
 
 from typing import Any, NamedTuple
 
@@ -129,9 +129,9 @@ def components_on_device(
 ) -> Int[Array, " n"]:
     """Label the components that are left without the nodes and edges of weight 0.
 
-    Each round hooks every node and its parent onto the highest label that the node touches, and then
-    halves the paths to the roots, so even a long path takes few rounds. With nothing absent, the
-    stored labels take none.
+    Each round hooks every node and its parent onto the highest label that the node touches, and
+    then halves the paths to the roots, so even a long path takes few rounds. With nothing absent,
+    the stored labels take none.
     """
     sides, node_weights, edge_weights = lax.optimization_barrier(
         (sides, *frozen((node_weights, edge_weights)))

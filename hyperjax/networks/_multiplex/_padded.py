@@ -115,7 +115,7 @@ class WeightedLinks(NamedTuple):
 
 
 class PaddedMultiplex(NamedTuple):
-    """A multiplex with no names or exact lengths, so that those of about one size share programs."""
+    """A multiplex with no names or exact lengths, so that those of similar size share programs."""
 
     tensor: Tensor  # its weights are relative to the largest
     range: Range

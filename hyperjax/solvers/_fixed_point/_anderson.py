@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, Float, Int
 
 from hyperjax._utilities import (
     array_module,
@@ -47,7 +47,7 @@ def extrapolate(
     return History(images, residuals, gram, history.length + 1), mix_rows(-mix, images)
 
 
-def _least_squares(gram: Array, right: Array, used: Bool[Array, " memory"]) -> Array:
+def _least_squares(gram: Array, right: Array, used: Any) -> Array:
     """Solve the normal equations, with a coefficient of 0 for each row that is not in use."""
     xp, info, diagonal = array_module(gram), np.finfo(gram.dtype), np.eye(len(gram), dtype=bool)
     gram = xp.where(used & used[:, None], gram, 0)

@@ -94,7 +94,7 @@ class Iteration:
             history=empty_history(self.problem.memory, x),
             estimate=first_estimate(x.dtype),
             steps=xp.int32(steps),
-            status=np.int32(RUNNING),
+            status=xp.int32(RUNNING),
         )
 
     def step(self, old: State) -> State:
