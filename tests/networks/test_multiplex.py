@@ -117,3 +117,13 @@ def test_the_largest_component():
 def test_bad_input(build, error, message):
     with pytest.raises(error, match=message):
         build()
+
+
+def test_attributes_follow_their_nodes_and_change_no_result():
+    plain = Multiplex.from_edges([("a", "b", "x"), ("c", "d", "x"), ("d", "e", "y")])
+    m = plain.with_attributes({"age": [1, 2, 3, 4, 5]}).with_attributes({"e": {"guest": True}})
+    expected = {"c": {"age": 3}, "d": {"age": 4}, "e": {"age": 5, "guest": True}}
+    assert dict(m.with_weights([1, 2, 3]).largest_component().node_attributes) == expected
+    assert jax.jit(lambda m: m)(m).node_attributes == m.node_attributes
+    assert jax.tree.structure(m.without_attributes()) == jax.tree.structure(plain)
+    assert m.degrees.tolist() == plain.degrees.tolist()

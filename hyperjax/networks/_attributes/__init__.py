@@ -1,1 +1,1 @@
-"""The attributes and metadata that a hypergraph carries and never computes with."""
+"""The attributes and metadata that a network carries and never computes with."""

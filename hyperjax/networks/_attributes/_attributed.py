@@ -1,4 +1,4 @@
-"""How users read and set a hypergraph's attributes."""
+"""How users read and set a network's attributes."""
 
 from collections.abc import Hashable, Iterator, Mapping
 from types import MappingProxyType
@@ -56,20 +56,31 @@ class AttributeView(Mapping[Any, dict[Any, Any]]):
         return frame.set_axis(self._names.to_index(self._kind))
 
 
-class Attributed(Network):
-    """The base class that gives `Hypergraph` its attributes and metadata."""
+class NodeAttributed(Network):
+    """The base class that gives a network's nodes their attributes."""
 
     _attributes: Attributes
-
-    if TYPE_CHECKING:
-
-        @property
-        def _matrix(self) -> sp.csc_array: ...
 
     @property
     def node_attributes(self) -> AttributeView:
         """Each node's attributes, by name. Its `to_frame()` gives them as a table."""
         return AttributeView(self._attributes.nodes, self.node_names, "node")
+
+    def without_attributes(self) -> Self:
+        """The same network with no attributes and no metadata."""
+        return self._carrying(NO_ATTRIBUTES)
+
+    def _carrying(self, attributes: Attributes) -> Self:
+        return self if attributes is self._attributes else self._reweighted(_attributes=attributes)
+
+
+class Attributed(NodeAttributed):
+    """The base class that gives `Hypergraph` its other attributes, and its metadata."""
+
+    if TYPE_CHECKING:
+
+        @property
+        def _matrix(self) -> sp.csc_array: ...
 
     @property
     def edge_attributes(self) -> AttributeView:
@@ -120,13 +131,6 @@ class Attributed(Network):
             None if metadata is None else as_row(metadata),
         )
         return self._carrying(self._attributes.updated(new))
-
-    def without_attributes(self) -> Self:
-        """The same hypergraph with no attributes and no metadata."""
-        return self._carrying(NO_ATTRIBUTES)
-
-    def _carrying(self, attributes: Attributes) -> Self:
-        return self if attributes is self._attributes else self._reweighted(_attributes=attributes)
 
     def _incidence_columns(self, given: Mapping[Any, Any]) -> Columns:
         if not given:

@@ -1,4 +1,4 @@
-"""What a hypergraph carries and never computes with: attributes and metadata."""
+"""What a network carries and never computes with: attributes and metadata."""
 
 import secrets
 from collections.abc import Mapping
@@ -14,7 +14,7 @@ _EMPTY = Columns({})
 
 
 class Attributes:
-    """All of a hypergraph's attributes: a static field, which `jit` compares on every call.
+    """All of a network's attributes: a static field, which `jit` compares on every call.
 
     Two are equal only if one can stand for the other, since `jit` hands back the one that it traced
     with. Each has a random token, which copies keep. Two that prove equal then share a token, so

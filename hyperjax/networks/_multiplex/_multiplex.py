@@ -7,6 +7,7 @@ from typing import Any
 import jax
 import numpy as np
 from jaxtyping import Array, Bool, Float
+lazy import pandas as pd
 lazy import scipy.sparse as sp
 
 from hyperjax._kernels import (
@@ -38,6 +39,8 @@ from hyperjax._utilities import (
     to_device,
     trim,
 )
+from hyperjax.networks._attributes._attributed import NodeAttributed
+from hyperjax.networks._attributes._attributes import NO_ATTRIBUTES, Attributes, as_columns
 from hyperjax.networks._multiplex._padded import (
     Between,
     PaddedMultiplex,
@@ -48,14 +51,13 @@ from hyperjax.networks._multiplex._padded import (
 )
 from hyperjax.networks._multiplex._triples import align_tables, matrix_entries, split_triples
 from hyperjax.networks._names import Names, distinct_names, encode_in_order
-from hyperjax.networks._network import Network
 from hyperjax.networks._padding import Counts
 from hyperjax.networks._weights import GivenWeights, as_weights, check_length, check_weights
 
 
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True, eq=False, repr=False)
-class Multiplex(Network):
+class Multiplex(NodeAttributed):
     """Layers of weighted links on one set of named nodes. It is immutable, and a pytree.
 
     Build one with `from_edges` or `from_matrices`. Arrays follow `node_names` and `layer_names`,
@@ -76,6 +78,7 @@ class Multiplex(Network):
     node_names: Names = field(metadata={"static": True})
     edge_names: Names = field(metadata={"static": True})
     layer_names: Names = field(metadata={"static": True})
+    _attributes: Attributes = field(default=NO_ATTRIBUTES, metadata={"static": True})
     _counts: Counts | None = None
 
     @classmethod
@@ -195,6 +198,19 @@ class Multiplex(Network):
         """
         return self._with_weights(edge=edges, layer=layers)
 
+    def with_attributes(self, nodes: Mapping[Any, Any] | pd.DataFrame | pd.Series) -> Multiplex:
+        """The same multiplex with these attributes added to its nodes'. They change no result.
+
+        `nodes` takes the forms that it takes in `Hypergraph.with_attributes`.
+
+        >>> import hyperjax as hj
+        >>> m = hj.Multiplex.from_edges([("a", "b", "rail")]).with_attributes({"zone": [1, 3]})
+        >>> m.node_attributes["b"]
+        {'zone': 3}
+        """
+        new = Attributes(as_columns(nodes, self.node_names, "node"))
+        return self._carrying(self._attributes.updated(new))
+
     def largest_component(self) -> Multiplex:
         """The component with the most nodes, or the first of those, with every layer.
 
@@ -208,7 +224,8 @@ class Multiplex(Network):
         columns = positions[sources[kept]], positions[targets[kept]], layers[kept]
         names, weights = self.node_names[inside], np.asarray(self.edge_weights)[kept]
         part = self._from_codes(*columns, names, self.layer_names, weights, self.directed)
-        return part.with_weights(layers=self.layer_weights)
+        attributes = self._attributes.selected(inside, kept)
+        return part.with_weights(layers=self.layer_weights)._carrying(attributes)
 
     def __repr__(self) -> str:
         kind = "directed" if self.directed else "undirected"
