@@ -346,7 +346,7 @@ class Hypergraph(Attributed):
         self._refuse_batch()
         on_host = self._may_run_on_host(values) and self._step_work < 4 * _LARGEST_KEPT_MATRIX
         tables = self._host_tables if on_host else self.incidences[:2]
-        lengths, way = [self.num_nodes, self.num_edges], 1 if of == "nodes" else -1
+        lengths, way = (self.num_nodes, self.num_edges), 1 if of == "nodes" else -1
         return carry(values, reduce, tables[::way], lengths[::way], of, on_host)
 
     @property
