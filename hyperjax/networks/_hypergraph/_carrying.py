@@ -30,7 +30,7 @@ def carry(
     values = values if isinstance(values, Array) else array_module(values).asarray(values)
     if not (values.dtype.kind in "biu" or jnp.issubdtype(values.dtype, jnp.floating)):
         raise TypeError(f"expected real numbers, but got values of type {values.dtype}")
-    if values.shape[:1] != lengths[:1]:
+    if values.shape[:1] != (lengths[0],):
         raise ValueError(
             f"expected an entry or a row for each of the {lengths[0]:,} {of}, but got an array of "
             f"shape {values.shape}"
