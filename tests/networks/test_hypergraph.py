@@ -161,6 +161,37 @@ def test_bad_input_gets_the_cause(build, error, message):
         build(Hypergraph.from_edges(EDGES))
 
 
+@pytest.mark.parametrize(
+    "edge",
+    [
+        {"ann": 5.0, "bo": 0.0},
+        collections.Counter(["ann", "ann", "bo"]),
+        {"ann": 5.0}.items(),
+        pd.Series({"ann": 5.0, "bo": 1.0}),
+    ],
+    ids=lambda edge: type(edge).__name__,
+)
+def test_incidence_weights_are_refused(edge):
+    for edges in {"p": ["cy"], "q": edge}, [["cy"], edge]:
+        with pytest.raises(TypeError, match=r"position 1.*no incidence weights"):
+            Hypergraph.from_edges(edges)
+
+
+@pytest.mark.parametrize("kind", [list, set, tuple, frozenset, np.array])
+def test_tails_and_heads_are_refused_and_the_remedy_works(kind):
+    edges = [(kind([1]), kind([2, 3])), (kind([2, 3]), kind([4]))]
+    for each in edges, dict(enumerate(edges)), iter(edges):
+        with pytest.raises(TypeError, match=r"\(tail, head\) pairs"):
+            Hypergraph.from_edges(each)
+    h = Hypergraph.from_edges([[*tail, *head] for tail, head in edges])
+    assert edges_of(h) == [{1, 2, 3}, {2, 3, 4}]
+
+
+def test_tuples_can_still_name_nodes():
+    assert Hypergraph.from_edges([((0, 0), (0, 1)), ((0, 1), (1, 1))]).num_nodes == 3
+    assert Hypergraph.from_edges([((0,), (0, 1))], nodes=[(0,), (0, 1)]).num_nodes == 2
+
+
 def test_sunflowers():
     assert edges_of(hj.sunflower(2)) == [{0, 1, 2}, {0, 3, 4}]
     assert edges_of(hj.sunflower([1, 4, 2])) == [{0}, {0, 1, 2, 3}, {0, 4}]

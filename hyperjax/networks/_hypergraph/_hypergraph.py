@@ -32,7 +32,7 @@ from hyperjax.networks._attributes._attributed import Attributed
 from hyperjax.networks._attributes._attributes import NO_ATTRIBUTES, Attributes
 from hyperjax.networks._hypergraph._carrying import Reduce, carry
 from hyperjax.networks._hypergraph._duplicates import first_copies
-from hyperjax.networks._hypergraph._edges import flatten
+from hyperjax.networks._hypergraph._edges import flatten, refuse_directed
 from hyperjax.networks._hypergraph._incidences import Incidences, incidence_matrix
 from hyperjax.networks._hypergraph._padded import PaddedHypergraph, components_on_device
 from hyperjax.networks._hypergraph._subsets import distinct_subsets
@@ -90,6 +90,7 @@ class Hypergraph(Attributed):
             node_weights: Like `weights`, for the nodes.
         """
         labels, members, sizes = flatten(edges)
+        refuse_directed(members, sizes, nodes is not None)
         edge_names, order = encode(labels, "edge")
         if len(sizes) and sizes.min() == 0:
             raise ValueError(f"edge {labels[int(sizes.argmin())]!r} is empty: it needs a member")
