@@ -63,7 +63,7 @@ def test_any_name_stays_text(name):
 
 
 def test_a_comparison_has_its_three_tables():
-    scores = dict(zip(NAMES, range(5), strict=True))
+    scores = dict(zip(NAMES, range(1, 6), strict=True))
     reverse = {name: -score for name, score in scores.items()}
     (ranks, tau, overlap), text = page(hj.compare({"<b>": scores, "$x$": reverse}, k=2))
     assert ranks[:2] == [["node", "<b>", "$x$"], [NAMES[0], "5", "1"]]

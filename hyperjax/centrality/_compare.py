@@ -25,7 +25,7 @@ class Comparison(Summarised):
 
     Attributes:
         scores: By name, with the best mean rank first.
-        ranks: Likewise, from 1. Equal scores share the better rank.
+        ranks: Likewise, from 1. Scores that are equal, up to rounding, share the better rank.
         k: How many of the top places `overlap` compares, and the repr shows.
     """
 
@@ -34,20 +34,48 @@ class Comparison(Summarised):
     k: int
 
     @cached_property
+    def scored(self) -> pd.DataFrame:
+        """Whether each ranking places each name. A score of 0 does not, unless some are negative.
+
+        A centrality gives 0 to whatever lies outside its dominant component, and so says nothing of
+        where that belongs.
+        """
+        return (self.scores != 0) | (self.scores < 0).any()
+
+    @cached_property
+    def counts(self) -> pd.DataFrame:
+        """For each pair of rankings, how many names both score. `tau` compares those."""
+        scored = self.scored.astype(np.int64)
+        return scored.T @ scored
+
+    @cached_property
     def tau(self) -> pd.DataFrame:
-        """Kendall's τ-b for each pair of rankings. It is NaN for one that ties everything."""
-        return self._pairwise(self.ranks.to_numpy().T, lambda a, b: kendalltau(a, b).statistic)
+        """Kendall's τ-b for each pair of rankings, on the names that both score.
+
+        It is NaN if there are fewer than two of those, or if one ranking ties them all.
+        """
+
+        def on_scored(a: np.ndarray, b: np.ndarray) -> float:
+            both = (a > 0) & (b > 0)
+            return kendalltau(a[both], b[both]).statistic if both.sum() > 1 else np.nan
+
+        return self._pairwise(self.ranks.to_numpy().T * self.scored.to_numpy().T, on_scored)
 
     @cached_property
     def overlap(self) -> pd.DataFrame:
         """For each pair of rankings, the share of the top k that they have in common.
 
-        Those that tie for the last of the k places hold equal parts of them.
+        Those that tie for the last of the k places hold equal parts of them, and a name that is not
+        scored holds none. If both rankings score fewer than k, the share is of the longer list.
         """
-        ranks = self.ranks.to_numpy().T
-        last = self.ranks.rank(method="max").to_numpy().T
-        held = np.clip((self.k + 1 - ranks) / (last + 1 - ranks), 0, 1)
-        return self._pairwise(held, lambda a, b: np.minimum(a, b).sum() / self.k)
+
+        def shared(a: np.ndarray, b: np.ndarray) -> float:
+            places = round(max(a.sum(), b.sum()))
+            return np.minimum(a, b).sum() / places if places else np.nan
+
+        first, last = (self.ranks.rank(method=end).to_numpy().T for end in ("min", "max"))
+        held = np.clip((self.k + 1 - first) / (last + 1 - first), 0, 1)
+        return self._pairwise(held * self.scored.to_numpy().T, shared)
 
     def to_frame(self) -> pd.DataFrame:
         """One table, with a `score` and a `rank` column under each ranking's label."""
@@ -61,12 +89,16 @@ class Comparison(Summarised):
         return "\n\n".join(table.text for table in self._summary().tables)
 
     def _summary(self) -> Summary:
-        count = len(self.ranks)
+        count, kind = len(self.ranks), f"{self.ranks.index.name}s"
+        everything = self.scored.all(axis=None)
+        among = f"all {count:,} {kind}" if everything else f"the {kind} that both score above 0"
         tables = [
             _table(f"Ranks of the top {self.k:,} of {count:,}", self.ranks.head(self.k), "{:,}"),
-            _table("Kendall's τ", self.tau, "{:.2f}"),
+            _table(f"Kendall's τ, on {among}", self.tau, "{:.2f}"),
             _table(f"Overlap of the top {self.k:,}", self.overlap, "{:.2f}"),
         ]
+        if not everything:
+            tables.insert(2, _table(f"How many of the {count:,} those are", self.counts, "{:,}"))
         return Summary("Comparison of rankings", tables)
 
     def _pairwise(self, rows: np.ndarray, measure: Callable[..., float]) -> pd.DataFrame:
@@ -81,7 +113,8 @@ def compare(
 ) -> Comparison:
     """Set rankings side by side: their ranks, Kendall's τ, and the overlap of their top k.
 
-    They are matched by name, and compared on the names that all of them have.
+    They are matched by name, and compared on the names that all of them have. Each τ leaves out the
+    names to which either of its two rankings gives a score of 0, and `counts` says how many remain.
 
     Args:
         results: A mapping from labels to centralities, or a sequence of them. A pandas Series or a
@@ -116,8 +149,9 @@ def compare(
         examples = " and ".join(repr(column.index[:2].tolist()) for column in columns)
         raise ValueError(f"the results have no {of} in common: their names begin {examples}")
     scores = scores.rename_axis(of.removesuffix("s"))
-    ranks = scores.rank(method="min", ascending=False).astype(np.int64)
-    order = np.argsort(ranks.to_numpy().sum(1), kind="stable")
+    places = np.column_stack([_ranks(column.to_numpy()) for _, column in scores.items()])
+    ranks = pd.DataFrame(places, scores.index, scores.columns)
+    order = np.argsort(places.sum(1), kind="stable")
     return Comparison(scores.iloc[order], ranks.iloc[order], min(k, len(scores)))
 
 
@@ -141,6 +175,16 @@ def named_scores(label: Any, result: Any, of: Of) -> pd.Series:
     if not scores.index.is_unique:
         raise ValueError(f"{label!r} scores {scores.index[scores.index.duplicated()][0]!r} twice")
     return scores
+
+
+def _ranks(scores: np.ndarray) -> np.ndarray:
+    """Return, for each score, one more than the number that exceed it by more than rounding."""
+    rounding = 1e-6 if scores.dtype == np.float32 else 1e-13
+    order, ranks = np.argsort(scores), np.empty(len(scores), np.int64)
+    rising = scores[order].astype(float)
+    reach = rising * (1 + rounding * np.sign(rising))
+    ranks[order] = len(scores) + 1 - np.searchsorted(rising, reach, "right")
+    return ranks
 
 
 def _table(caption: str, frame: pd.DataFrame, pattern: str) -> SummaryTable:

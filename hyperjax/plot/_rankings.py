@@ -54,35 +54,46 @@ def comparison(
     """Two rankings against each other, with Kendall's τ, and names for the top k of each.
 
     `results` is what `hj.compare` takes or returns. With `by="score"` the axes show the scores.
+    τ is for the names that both rankings score above 0. A name that only one of them scores is
+    grey, and one that neither scores is left out.
 
     >>> import hyperjax as hj
     >>> ax = hj.plot.comparison({"old": {"a": 3, "b": 2, "c": 1}, "new": {"a": 3, "b": 1, "c": 2}})
     >>> ax.get_xlabel(), ax.get_title("right")
-    ('rank by old', "Kendall's τ = 0.33")
+    ('rank by old', "Kendall's τ = 0.33 on 3 nodes")
     """
     both = results if isinstance(results, Comparison) else compare(results, of=of)
     table = _table(both, by)
     if table.shape[1] != 2:
         raise ValueError(f"expected two rankings, but got {table.shape[1]}: for more, use sweep")
     points, k = table.to_numpy(float), _places(k, len(table), 30, least=0)
-    leaders = np.argsort(both.ranks.to_numpy(), axis=0, kind="stable")[:k].ravel()
-    named = np.array([*dict.fromkeys(leaders)], int)
+    scored = both.scored.to_numpy()
+    leaders = np.argsort(both.ranks.to_numpy(), axis=0, kind="stable")[:k]
+    named = np.array([*dict.fromkeys(leaders[np.take_along_axis(scored, leaders, 0)])], int)
+    compared, lopsided = scored.all(1), scored.sum(1) == 1
 
     ax = axes(ax, (4.8, 4.8))
     area = np.clip(4000 / len(points), 3, 20)
     x, y = points.T
-    ax.scatter(x, y, s=area, c=COLOURS[0], alpha=0.6, lw=0, rasterized=len(points) > DENSE)
+    dots: dict[str, Any] = {"s": area, "alpha": 0.6, "lw": 0, "rasterized": len(points) > DENSE}
+    ax.scatter(x[compared], y[compared], c=COLOURS[0], **dots)
+    if lopsided.any():
+        grey = ax.scatter(x[lopsided], y[lopsided], c=GREY, **dots)
+        legend(ax, [grey], [f"{lopsided.sum():,} with one score of 0"], loc="lower right")
     ax.scatter(x[named], y[named], s=26, c=COLOURS[5], ec="white", lw=0.5, zorder=3)
     if by == "rank":
-        ax.plot(*[[1, points.max()]] * 2, color=GREY, lw=0.8, zorder=0)
-        rank_axis(ax.xaxis, points.max())
-        rank_axis(ax.yaxis, points.max())
+        last = points[compared | lopsided].max(initial=1)
+        ax.plot([1, last], [1, last], color=GREY, lw=0.8, zorder=0)
+        rank_axis(ax.xaxis, last)
+        rank_axis(ax.yaxis, last)
     ax.margins(0.07)
     for axis, label in zip((ax.xaxis, ax.yaxis), table.columns, strict=True):
         axis.set_label_text(f"{by} by {text(label)}", **LITERAL)
         axis.set_inverted(by == "rank")
     tau = both.tau.to_numpy()[0, 1]
-    ax.set_title(f"Kendall's τ = {tau:.2f}", loc="right", size="small", **LITERAL)
+    count = f"{compared.sum():,}" + f" of {len(points):,}" * (not compared.all())
+    title = f"Kendall's τ = {tau:.2f} on {count} {table.index.name}s"
+    ax.set_title(title, loc="right", size="small", **LITERAL)
     Labels(ax, table.index[named], points[named], 26)
     return ax
 

@@ -38,7 +38,18 @@ def test_a_comparison_sets_ranks_against_each_other(ax):
     hj.plot.comparison({"one": ONE, "other": OTHER}, k=1, ax=ax)
     assert sorted(ax.collections[0].get_offsets().tolist()) == [[1, 2], [2, 3], [3, 4], [4, 1]]
     assert {label.get_text(): label.xy for label in ax.texts} == {"c": (1, 2), "a": (4, 1)}
-    assert (ax.get_ylabel(), ax.get_title("right")) == ("rank by other", "Kendall's τ = 0.00")
+    assert ax.get_ylabel() == "rank by other"
+    assert ax.get_title("right") == "Kendall's τ = 0.00 on 4 nodes"
+
+
+def test_a_comparison_does_not_draw_scores_of_0_as_agreeing(ax):
+    one, other = dict(enumerate([3, 2, 1, 0, 0, 0])), dict(enumerate([2, 3, 4, 1, 0, 0]))
+    hj.plot.comparison({"one": one, "other": other}, k=6, ax=ax)
+    compared, grey = (sorted(dots.get_offsets().tolist()) for dots in ax.collections[:2])
+    assert (compared, grey) == ([[1, 3], [2, 2], [3, 1]], [[4, 4]])
+    assert {label.get_text() for label in ax.texts} == set("0123")
+    assert ax.get_title("right") == "Kendall's τ = -1.00 on 3 of 6 nodes"
+    assert legend(ax) == ["1 with one score of 0"]
 
 
 @pytest.mark.parametrize("batched", [False, True])
