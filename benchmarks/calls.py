@@ -99,13 +99,13 @@ def building(d: Inputs) -> Cases:
 def solving(d: Inputs) -> Cases:
     for preset, maps in baselines.PRESETS.items():
         ours = partial(centrality.node_edge, d.h, preset)
-        yield f"node_edge {preset} / published", ours, partial(_published, d.h, ours, maps)
+        yield f"node_edge {preset} / published", ours, partial(published, d.h, ours, maps)
     ours = partial(centrality.node_edge, d.h)
     gram = partial(baselines.arpack_linear, d.h.incidence_matrix(), np.ones(d.h.num_edges))
-    yield "node_edge linear / ARPACK", ours, partial(_loosest, ours, gram)
+    yield "node_edge linear / ARPACK", ours, partial(loosest, ours, gram)
     for kind in "HZ":
         ours = partial(centrality.tensor, d.uniform, kind)
-        yield f"tensor {kind} / NumPy", ours, partial(_power_iteration, d.uniform, ours, kind)
+        yield f"tensor {kind} / NumPy", ours, partial(power_iteration, d.uniform, ours, kind)
     layered = partial(centrality.node_layer, d.m)
     yield (
         "node_layer / published",
@@ -117,7 +117,7 @@ def solving(d: Inputs) -> Cases:
         for kind, assemble in ways.items():
             ours = partial(methods.eigenvector, network, kind)
             theirs = partial(methods.by_arpack, network, kind, assemble)
-            yield f"eigenvector {kind} / ARPACK", ours, partial(_loosest, ours, theirs)
+            yield f"eigenvector {kind} / ARPACK", ours, partial(loosest, ours, theirs)
 
 
 def steps(d: Inputs) -> Cases:
@@ -231,17 +231,17 @@ def showing(d: Inputs) -> Cases:
 GROUPS = files, building, solving, steps, spectra, gradients, clusterings, fits, showing
 
 
-def _published(h: hj.Hypergraph, ours: Callable, maps: tuple) -> Callable:
+def published(h: hj.Hypergraph, ours: Callable, maps: tuple) -> Callable:
     solve, iterate = Solve(ours), warm.published(h)
     steps = warm.steps_needed(iterate, maps, solve.exact, solve.error) or warm.MOST_STEPS
     return partial(iterate, maps, steps)
 
 
-def _loosest(ours: Callable, rival: Callable[[float], np.ndarray]) -> Callable:
+def loosest(ours: Callable, rival: Callable[[float], np.ndarray]) -> Callable:
     return Solve(ours).loosest(rival)
 
 
-def _power_iteration(h: hj.Hypergraph, ours: Callable, kind: str) -> Callable:
+def power_iteration(h: hj.Hypergraph, ours: Callable, kind: str) -> Callable:
     return methods.power_iteration(h, Solve(ours), kind)[1]
 
 

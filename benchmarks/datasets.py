@@ -1,7 +1,9 @@
 """Networks to measure on: real ones, from the folder in HYPERJAX_DATA, and random ones."""
 
+import gzip
 import json
 import os
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -39,6 +41,20 @@ def load(name: str) -> hj.Hypergraph:
         rows = json.loads((FOLDER / f"hif/real/{name}.json").read_text("utf-8"))["incidences"]
         return hj.Hypergraph.from_incidences([r["node"] for r in rows], [r["edge"] for r in rows])
     return _by_id(hj.datasets.load(name).network)
+
+
+def every_real(names: Sequence[str] = ()) -> Iterator[tuple[str, hj.Hypergraph | hj.Multiplex]]:
+    """Yield the real networks with these names, or else all of them, the labelled ones included."""
+    assert FOLDER is not None, "set HYPERJAX_DATA to the folder of real data"
+    labelled = sorted(f"labelled/{each.name}" for each in (FOLDER / "labelled").iterdir())
+    for name in names or [*REAL, *REAL_IN_HIF, *REAL_MULTIPLEXES, *labelled]:
+        if name not in labelled:
+            yield name, read_multiplex(name) if name in REAL_MULTIPLEXES else load(name)
+        elif (links := FOLDER / name / "links.txt.gz").exists():
+            yield name, hj.Multiplex.from_edges(np.loadtxt(links, int)[:, [1, 2, 0]])
+        else:
+            with gzip.open(FOLDER / name / "edges.txt.gz", "rt") as lines:
+                yield name, hj.Hypergraph.from_edges([[*map(int, k.split())] for k in lines])
 
 
 def _by_id(h: hj.Hypergraph) -> hj.Hypergraph:

@@ -154,3 +154,13 @@ def eigenvector(name, network, *parameter):
         return shares(vector[:count]), shares(vector[count:]), value
     copies = vector.reshape(-1, count)
     return copies.sum(0), copies.sum(1) if name == "supra" else None, value
+
+
+def walk(h, alpha):
+    """The stationary distribution of a walk that restarts, and its flow through the edges."""
+    incidence, weights = h.incidence_matrix().toarray(), np.asarray(h.edge_weights, float)
+    degrees = incidence @ weights
+    into_edges = weights[:, None] * incidence.T / np.where(degrees > 0, degrees, 1)
+    steps = incidence / incidence.sum(0) @ into_edges
+    x = np.linalg.solve(np.eye(h.num_nodes) - alpha * steps, degrees > 0)
+    return x / x.sum(), into_edges @ x / x.sum()

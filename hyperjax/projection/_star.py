@@ -9,7 +9,7 @@ from jax.tree_util import Partial
 from jaxtyping import Array, Float
 lazy import scipy.sparse as sp
 
-from hyperjax._kernels import NeighbourTable, Reach, incident_sum
+from hyperjax._kernels import NeighbourTable, Reach, incident_sum, to_host
 from hyperjax._utilities import pad, resize, scalar
 from hyperjax.networks import Hypergraph
 from hyperjax.projection._flattening import Flattening
@@ -53,8 +53,8 @@ class Star(Flattening):
 
     def _view(self, on_host: bool = False) -> _StarMap:
         h = self.network._without_node_weights()._view(on_host)
-        real: Any = pad(self.network.node_mask, h.nodes.capacity)
-        reach = Reach.undirected(h.components, np.asarray(real) if on_host else real)
+        real = pad(self.network.node_mask, h.nodes.capacity)
+        reach = Reach.undirected(h.components, to_host(real) if on_host else real)
         return _StarMap(reach, h.edge_weights.range, h.nodes, h.edges, h.edge_weights.values)
 
 

@@ -5,6 +5,7 @@ weight 0, and then an isolated node.
 """
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -79,6 +80,14 @@ def flattening(name, build, parameter=None, invalid=None, additive=True):
     return Case(title, build, solve, reference, parameter or 1.0, invalid, additive=additive)
 
 
+def documented_code():
+    """The example of a new centrality in the manual."""
+    page = (Path(__file__).parents[2] / "docs/architecture.md").read_text("utf-8")
+    return page.partition("```python\n")[2].partition("```")[0]
+
+
+exec(documented_code(), documented := {"__name__": __name__})
+
 CASES = [
     Case(
         "node_edge",
@@ -116,6 +125,7 @@ CASES = [
         invalid=0.0,
         unique=False,
     ),
+    Case("the manual's walk", mixed, documented["walk"], dense.walk, parameter=0.6, invalid=1.0),
     flattening("clique", mixed),
     flattening("connectivity", mixed),
     flattening("clique_average", mixed, 2.0, invalid=np.inf, additive=False),

@@ -117,7 +117,14 @@ def learned(h):
     return learn(h, planted(), init=LABELS, max_iter=3, throw=False).probabilities
 
 
+def own_update(x, h):
+    return h.to_nodes(h.edge_weights * h.to_edges(x, "logsumexp")) + h.to_nodes(
+        h.to_edges(x), "max"
+    )
+
+
 CASES = {
+    "solve": (triples, lambda h: with_gradient(lambda h: centrality.solve(own_update, h).nodes, h)),
     "node_edge": (hypergraph, under_jit(lambda h: scores(centrality.node_edge(h, "max")))),
     "plain": (hypergraph, lambda h: scores(centrality.node_edge(h))),
     "eigs": (hypergraph, eigenvalue),

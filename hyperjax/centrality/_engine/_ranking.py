@@ -56,7 +56,8 @@ class Ranking(Problem):
 
     @cached_property
     def theory(self) -> Theory:
-        return self.method.theory
+        theory = self.method.theory  # Python's own booleans have no logical ~
+        return Theory(*(np.bool_(each) if isinstance(each, bool) else each for each in theory))
 
     @property
     def memory(self) -> int:

@@ -1,6 +1,6 @@
 """Anderson acceleration: the mix of recent steps whose residual is smallest."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Array, Float, Int
