@@ -55,10 +55,10 @@ class Branching(NamedTuple):
         normal = self.root + identity[0]
         basis = (identity - xp.outer(normal, normal) / normal[0])[1:]
         signal = self._replace(blocks=basis @ self.blocks @ basis.T)
-        plain, total = _eigenvalues(signal._mean()), self.rates.sum()
+        plain, total = _by_modulus(signal._mean()), self.rates.sum()
         if operator == "plain":
             return Spectrum(plain, stored(total[None]), _root(total))
-        return Spectrum(_eigenvalues(signal._squares()), plain, _root(signal.snr()))
+        return Spectrum(_by_modulus(signal._squares()), plain, _root(signal.snr()))
 
     def _snr_by_lanczos(self) -> Any:
         identity = np.eye(self.blocks.shape[1])
@@ -83,10 +83,9 @@ class Branching(NamedTuple):
         return products.swapaxes(1, 2).reshape(groups**2, groups**2)
 
 
-def _eigenvalues(matrix: Any) -> Array:
-    xp = array_module(matrix)
-    values = xp.linalg.eigvalsh(matrix)
-    return stored(values[xp.argsort(-abs(values))])
+def _by_modulus(matrix: Any) -> Array:
+    values = _eigenvalues(matrix)
+    return stored(values[array_module(values).argsort(-abs(values))])
 
 
 def _root(value: Any) -> Array:
@@ -96,44 +95,35 @@ def _root(value: Any) -> Array:
 
 
 def largest_eigenvalue(matrix: Any) -> Any:
-    """Return the largest eigenvalue of a symmetric matrix, or 0 if the matrix is empty.
+    """Return the largest eigenvalue of a symmetric matrix, or 0 if the matrix is empty."""
+    return _eigenvalues(matrix)[-1] if matrix.size else np.float64(0)
 
-    Equal groups repeat that eigenvalue, and the derivatives of `eigvalsh` would then favour an
-    arbitrary copy. The derivatives here are those of the mean of the copies.
+
+def _eigenvalues(matrix: Any) -> Any:
+    """Return a symmetric matrix's eigenvalues, in increasing order.
+
+    Equal groups repeat eigenvalues. The derivatives of `eigvalsh` would then favour an arbitrary
+    copy, and its second derivatives divide by 0. Here each copy has those of the copies' mean.
     """
-    if matrix.size == 0:
-        return np.float64(0)
-    return np.linalg.eigvalsh(matrix)[-1] if array_module(matrix) is np else _largest(matrix)
+    return np.linalg.eigvalsh(matrix) if array_module(matrix) is np else _eigenpairs(matrix)[0]
 
 
 @jax.custom_jvp
-def _largest(matrix: Array) -> Array:
-    return jnp.linalg.eigvalsh(matrix)[-1]
-
-
-@_largest.defjvp
-def _largest_jvp(primals: tuple[Array], tangents: tuple[Array]) -> tuple[Array, Array]:
-    return _largest(*primals), (_projector(*primals) * tangents[0]).sum()
-
-
-@jax.custom_jvp
-def _projector(matrix: Array) -> Array:
-    """Return the projector onto the largest eigenvalue's eigenspace, over its multiplicity."""
-    _, vectors, shares = _leading(matrix)
-    return (vectors * shares) @ vectors.T
-
-
-@_projector.defjvp
-def _projector_jvp(primals: tuple[Array], tangents: tuple[Array]) -> tuple[Array, Array]:
-    values, vectors, shares = _leading(*primals)
-    steps = shares[:, None] - shares
-    slopes = steps / jnp.where(steps == 0, 1, values[:, None] - values)
-    turned = vectors @ (slopes * (vectors.T @ tangents[0] @ vectors)) @ vectors.T
-    return _projector(*primals), turned
-
-
-def _leading(matrix: Array) -> tuple[Array, Array, Array]:
-    """Return the eigenvalues, the eigenvectors, and weights that average the largest's copies."""
+def _eigenpairs(matrix: Array) -> tuple[Array, Array]:
+    """Return the eigenvalues, and eigenvectors whose derivatives leave their own eigenspace."""
     values, vectors = jnp.linalg.eigh(matrix)
-    copies = (values >= values[-1] - rounding() * abs(values[-1])).astype(values.dtype)
-    return values, vectors, copies / copies.sum()
+    return values, vectors
+
+
+@_eigenpairs.defjvp
+def _eigenpairs_jvp(primals: tuple[Array], tangents: tuple[Array]) -> tuple[Any, Any]:
+    values, vectors = _eigenpairs(*primals)
+    copies, change = _copies(values), vectors.T @ tangents[0] @ vectors
+    turn = jnp.where(copies, 0, change / jnp.where(copies, 1, values - values[:, None]))
+    slopes = jnp.where(copies, jnp.diag(change), 0).sum(1) / copies.sum(1, dtype=values.dtype)
+    return (values, vectors), (slopes, vectors @ turn)
+
+
+def _copies(values: Array) -> Array:
+    """Return, for each pair of eigenvalues, whether they are equal up to rounding."""
+    return abs(values[:, None] - values) <= rounding() * abs(values).max(initial=0)

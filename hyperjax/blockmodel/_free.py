@@ -11,6 +11,7 @@ import numpy as np
 from jaxtyping import Array, Float, PyTree
 
 from hyperjax._utilities import require_host
+from hyperjax.blockmodel._detectability import largest_eigenvalue
 from hyperjax.blockmodel._families._all_or_nothing import AllOrNothing
 from hyperjax.blockmodel._families._mixture import Mixture
 from hyperjax.blockmodel._families._pairwise import Pairwise, compositions
@@ -154,7 +155,8 @@ def _depths(xp: Any, kernels: Any, sizes: tuple[int, ...]) -> Any:
     depths = -(pulls * counts).sum(2).min(1) / 2
     if few.all():
         return depths
-    return xp.where(few, depths, (k * own.max(1) - k**2 * xp.linalg.eigvalsh(kernels)[:, 0]) / 2)
+    least = -xp.vectorize(largest_eigenvalue, signature="(n,n)->()")(-kernels)
+    return xp.where(few, depths, (k * own.max(1) - k**2 * least) / 2)
 
 
 def _from_any(affinity: Any, q: np.ndarray) -> list[dict[str, np.ndarray]]:

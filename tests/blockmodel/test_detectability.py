@@ -109,6 +109,14 @@ def test_second_derivatives_hold_at_a_repeated_eigenvalue():
     close(curvature, np.diag(2 * RATES / np.array([2 / 3, 8 / 9]) ** 2))
 
 
+def test_second_derivatives_of_the_spectrum_hold_at_equal_groups():
+    def leading(p):
+        model = bm.planted({2: 5, 3: 5}, {2: p, 3: 0.55}, num_groups=4)
+        return model.spectrum("bp").informative[0]
+
+    close(jax.jit(jax.hessian(leading))(0.5), 2 * 5 / 0.75**2)
+
+
 @pytest.mark.parametrize("family", ["all_or_nothing", "pairwise", "mixture", "own"])
 def test_gradients_in_a_model_match_finite_differences(family, x64):
     model, rng = cases.model(family, theta=[1, 2, 3]), np.random.default_rng(0)
