@@ -8,6 +8,7 @@ import jax.numpy as jnp
 
 from hyperjax._utilities import concrete, frozen, is_traced, under_jit, with_static_scalars
 from hyperjax.solvers._driver import Solver, drive
+from hyperjax.solvers._failed_derivative import raising_on_nan
 from hyperjax.solvers._fixed_point._implicit import differentiable
 from hyperjax.solvers._fixed_point._iteration import Iteration, Report
 from hyperjax.solvers._fixed_point._problem import Problem
@@ -52,11 +53,14 @@ def run(
     message: Callable[[Status, Any, Report], str],
     throw: bool,
     on_host: bool = False,
+    drive: Callable[[Any, bool], Any] = drive,
+    whole: bool = True,
 ) -> tuple[Any, Any, Report]:
     """Run a solver whose result is (solution, answer, notes, report), and return the last three.
 
     With `throw`, a failure raises when the status is concrete, and otherwise makes the answer and
-    its derivatives NaN.
+    its derivatives NaN. The same goes for a derivative's own solve. `whole` says that every entry
+    of the answer has a derivative.
     """
     traced = is_traced(solver)
     solution, answer, notes, report = drive(frozen(solver) if traced else solver, on_host)
@@ -69,6 +73,8 @@ def run(
     if throw and code is None:
         # Both, since the masks between them would turn some derivatives of NaN back into 0.
         answer = _spoil(differentiable(_spoil(solver, report), solution, answer), report)
+    elif throw and traced:
+        answer = raising_on_nan(differentiable, solver, solution, answer, whole)
     elif traced:
         answer = differentiable(solver, solution, answer)
     return answer, notes, report

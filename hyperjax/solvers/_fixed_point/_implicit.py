@@ -8,10 +8,11 @@ depend on the number of steps.
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import lax
 from jax.custom_derivatives import SymbolicZero
 from jaxtyping import Array
@@ -20,6 +21,8 @@ from hyperjax._utilities import for_compiling, recomputed
 from hyperjax.solvers._fixed_point._iteration import Iteration, State
 from hyperjax.solvers._fixed_point._problem import Problem, Vector
 from hyperjax.solvers._status import RUNNING, Status
+
+_BLUR = 100  # roundings of the iterate; a smaller residual no longer guides the acceleration
 
 
 def differentiable(iteration: Iteration, solution: Vector, answer: Any) -> Any:
@@ -110,6 +113,17 @@ class _Linear(Problem):
         return x - self.matvec(x) + self.b, None
 
 
+class _Round(NamedTuple):
+    """How far a linear solve has come."""
+
+    solved: Vector
+    rest: Vector  # b − A solved
+    gain: Any
+    steps: Any
+    converged: Any
+    again: Any  # whether another round follows
+
+
 def _solve_linear(
     matvec: Callable[[Vector], Vector],
     b: Vector,
@@ -118,17 +132,34 @@ def _solve_linear(
     memory: int,
     weights: Vector | None = None,
 ) -> Vector:
-    scale = jnp.sum(jnp.abs(b if weights is None else b * weights))
-    scale = jnp.where(scale == 0, 1, scale)
-    iteration = Iteration(_Linear(matvec, b / scale, memory), tol, max_iter, weights)
+    """Solve A v = b to within `tol`, or return NaN.
 
-    # A tolerance that the solution only just met can be out of reach for its derivative. So a long
-    # or stalled solve settles for what the precision allows.
-    attainable = jnp.maximum(tol, 1e4 * jnp.finfo(b.dtype).eps)
+    Rounding in the iterate blurs the steps of a slow solve long before it limits the answer. So
+    once the residual nears that level, a second round solves for what remains, at its own scale.
+    """
+    eps = jnp.finfo(b.dtype).eps
 
-    def step(state: State) -> State:
-        return replace(iteration, tol=jnp.where(state.steps < 100, tol, attainable)).step(state)
+    def solve_round(old: _Round) -> _Round:
+        first = old.steps == 0
+        unit = jnp.where(first, old.rest, old.solved)
+        unit = jnp.sum(jnp.abs(unit if weights is None else unit * weights))
+        unit = jnp.where(unit == 0, 1, unit)
+        iteration = Iteration(_Linear(matvec, old.rest / unit, memory), tol, max_iter, weights)
 
-    state = lax.while_loop(lambda state: state.status == RUNNING, step, iteration.start())
-    near = (state.status == Status.STALLED) & (state.estimate.error <= attainable)
-    return state.image * jnp.where((state.status == Status.CONVERGED) | near, scale, jnp.nan)
+        def step(state: State) -> State:
+            blurred = first & (state.length < _BLUR * eps)
+            return replace(iteration, max_iter=jnp.where(blurred, 0, max_iter)).step(state)
+
+        state = iteration.start()
+        state = state._replace(steps=old.steps, estimate=state.estimate._replace(gain=old.gain))
+        state = lax.while_loop(lambda state: state.status == RUNNING, step, state)
+        solved, rest = old.solved + unit * state.x, unit * (state.image - state.x)
+        converged = state.status == Status.CONVERGED
+        again = first & ~converged & (state.steps < max_iter)
+        return _Round(solved, rest, state.estimate.gain, state.steps, converged, again)
+
+    start = _Round(jnp.zeros_like(b), b, b.dtype.type(0), np.int32(0), np.False_, np.True_)
+    end = lax.while_loop(lambda now: now.again, solve_round, start)
+    # No round can undo the rounding error in the first one's residual.
+    within_tol = end.converged & (end.gain * eps / 4 <= tol)
+    return (end.solved + end.rest) * jnp.where(within_tol, 1, jnp.nan)
