@@ -52,6 +52,25 @@ def test_it_leaves_an_unstable_fixed_point():
     assert result.value == pytest.approx(0.658570, abs=1e-4)
 
 
+@pytest.mark.parametrize("offset", [1e-3, -1e-6, 1e-12, -1e-20])
+def test_an_entry_too_small_to_see_leaves_an_unstable_point_on_its_own_side(offset):
+    result = fixed_point(
+        lambda x, _: jnp.array([jnp.tanh(1.2 * x[0]), jnp.cos(x[1])]), np.array([offset, 1])
+    )
+    np.testing.assert_allclose(result.value, [np.sign(offset) * 0.658570, 0.739085], atol=1e-4)
+
+
+@given(st.integers(0, 1000), st.sampled_from([0.9, 1.05, 2]), st.integers(3, 12))
+def test_an_epidemic_grows_from_any_seed_if_it_can(seed, growth, digits):
+    rng = np.random.default_rng(seed)
+    contacts, x = rng.random((12, 12)) ** 4, rng.random(12) ** 9 / 10**digits
+    contacts *= growth / abs(np.linalg.eigvals(contacts)).max()
+    result = fixed_point(lambda x, contacts: jnp.tanh(contacts @ x), x, contacts)
+    for _ in range(2000):
+        x = np.tanh(contacts @ x)
+    assert distance(result.value, x) <= promised() * max(x.sum(), 1)
+
+
 def test_a_step_outside_the_domain_is_taken_back():
     result = fixed_point(lambda x, _: jnp.sqrt(x) * 1e-2 + x * 0.9, 50.0)
     assert result.value == pytest.approx(0.01, abs=promised())
@@ -117,14 +136,27 @@ def test_a_failure_in_a_batch_is_nan_there_only():
     assert status.tolist() == [hj.Status.CONVERGED, hj.Status.NOT_FINITE]
 
 
-def test_a_failed_backward_solve_is_nan():
+def test_a_failed_backward_solve_raises_wherever_it_can():
     # Every x solves this at a = 0, and none does elsewhere.
-    def solution(a):
-        return fixed_point(lambda x, a: x + a, 1.0, a, max_iter=50).value
+    def solution(a, throw=True):
+        return fixed_point(lambda x, a: x + a, 1.0, a, max_iter=50, throw=throw).value
 
-    value, slope = jax.value_and_grad(solution)(0.0)
-    assert value == 1
-    assert np.isnan(slope)
+    assert solution(0.0) == 1
+    for derivative in jax.grad, jax.jacfwd:
+        with pytest.raises(hj.ConvergenceError, match=r"derivative.*raise max_iter"):
+            derivative(solution)(0.0)
+    assert np.isnan(jax.grad(solution)(0.0, False))
+    assert np.isnan(jax.jit(jax.grad(solution))(0.0))
+
+
+def test_a_slow_derivative_is_within_tol_in_float32(float32):
+    matrix = (np.eye(90, k=1) + np.eye(90, k=-1) + 2 * np.eye(90)) / 4
+
+    def total(b):
+        return fixed_point(affine, np.zeros(90), (matrix, b)).value.sum()
+
+    exact = np.linalg.solve(np.eye(90) - matrix, np.ones(90))
+    assert distance(jax.grad(total)(np.zeros(90)), exact) <= promised() * exact.sum()
 
 
 def test_functions_are_known_by_what_they_compute(compilations):

@@ -12,7 +12,8 @@ from jaxtyping import Array, ArrayLike, PyTree
 
 from hyperjax._utilities import Staged, default_float, stage
 from hyperjax.solvers._fixed_point._iteration import Report
-from hyperjax.solvers._fixed_point._problem import PASSES, Problem, Vector
+from hyperjax.solvers._fixed_point._problem import PASSES, Advice, Problem, Progress, Vector
+from hyperjax.solvers._fixed_point._repulsion import Repulsion
 from hyperjax.solvers._settings import MAX_ITER, check_settings
 from hyperjax.solvers._solve import solve
 from hyperjax.solvers._status import Outcome
@@ -41,7 +42,7 @@ def fixed_point(
 ) -> Solution:
     """Solve x = step(x, args), by repeating `step` with guarded Anderson acceleration.
 
-    Where there are several fixed points, start well inside the basin of the one that you want.
+    Where there are several fixed points, it finds the one that repeating `step` would reach.
 
     The solution is differentiable, forward and reverse and to second order, in `args` and in
     whatever `step` closes over. Its derivatives come from the implicit function theorem, so their
@@ -92,14 +93,19 @@ class _OnPytrees(Problem):
     def hidden_work(self) -> int:
         return PASSES * sum(leaf.size for leaf in jax.tree.leaves(self.init))
 
-    def start(self, tol: Array, max_iter: Array) -> tuple[Vector, None]:
-        return ravel_pytree(self.init)[0], None
+    def start(self, tol: Array, max_iter: Array) -> tuple[Vector, Repulsion]:
+        x = ravel_pytree(self.init)[0]
+        return x, Repulsion.before(x, tol, max_iter)
+
+    def advance(self, x: Vector, carry: Repulsion, progress: Progress) -> tuple[Any, Any, Advice]:
+        start = ravel_pytree(self.init)[0]
+        return carry.advance(lambda x: self.step(x)[0], start, x, progress.steps)
 
     def step(self, x: Vector) -> tuple[Vector, PyTree]:
         image = self.function(ravel_pytree(self.init)[1](x))
         return ravel_pytree(image)[0], image
 
-    def answer(self, x: Vector, image: Vector, carry: None) -> PyTree:
+    def answer(self, x: Vector, image: Vector, carry: Repulsion) -> PyTree:
         return ravel_pytree(self.init)[1](image)
 
 
