@@ -9,14 +9,27 @@ import numpy as np
 import scipy.sparse as sp
 from jax.tree_util import Partial
 from jaxtyping import Array, ArrayLike, Float
+lazy from scipy.sparse.csgraph import connected_components
 
 from hyperjax._kernels import require_one_process
-from hyperjax._utilities import array_module, concrete, default_float, pad, placed, refuse_tracers
+from hyperjax._utilities import (
+    array_module,
+    concrete,
+    default_float,
+    frozen,
+    on_host,
+    pad,
+    placed,
+    refuse_tracers,
+)
 from hyperjax.networks import BySize, Hypergraph
 from hyperjax.nonbacktracking._edge_classes import EdgeClasses, bulk_radius, for_each_row
 from hyperjax.nonbacktracking._full import Full
 from hyperjax.nonbacktracking._reduced import Reduced
-from hyperjax.solvers import Layout, Operator
+from hyperjax.solvers import Entries, Layout, Operator
+
+_MOST_ENTRIES = 30_000_000  # that the eigensolver may assemble
+_FEW_CYCLES = 50
 
 
 def operator(
@@ -155,6 +168,31 @@ class Nonbacktracking(Operator):
     def _assemble(self) -> sp.sparray:
         require_one_process(self.classes.devices)
         return self.form.assemble(self.classes, *self._on_host())
+
+    def _entries(self) -> Entries | None:
+        if self.classes.devices is not None or self._num_entries > _MOST_ENTRIES:
+            return super()._entries()
+        return Entries.of(frozen(self).to_scipy())
+
+    @property
+    def _may_be_acyclic(self) -> bool:
+        if self.classes.devices is not None:
+            return False
+        matrix, weights = self.classes.matrix, on_host(frozen(self.edge_weights))
+        # The independent cycles number the incidences and components, less the nodes and edges.
+        excess = np.sum(np.diff(matrix.indptr)[weights != 0] - 1) - matrix.shape[0]
+        if excess >= _FEW_CYCLES:
+            return False
+        present = matrix[:, weights != 0]
+        bipartite = sp.block_array([[None, present], [present.T, None]])
+        return excess + connected_components(bipartite, directed=False)[0] <= _FEW_CYCLES
+
+    @property
+    def _num_entries(self) -> float:
+        """A bound on the entries of any matrix that `_assemble` forms."""
+        matrix = self.classes.matrix
+        sizes, degrees = np.diff(matrix.indptr), np.bincount(matrix.indices).astype(float)
+        return float(np.repeat(sizes, sizes) @ degrees[matrix.indices]) * len(self.blocks) ** 2
 
     def _on_host(self) -> tuple[np.ndarray, np.ndarray]:
         refuse_tracers(self)

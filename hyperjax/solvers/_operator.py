@@ -14,12 +14,31 @@ from hyperjax._utilities import (
     array_module,
     check_positions,
     default_float,
+    frozen,
     is_traced,
     on_host,
     placed,
     refuse_tracers,
     scalar,
 )
+
+MOST_DENSE_ROWS = 2000
+"""Up to this size, a matrix that the Krylov method fails on is solved whole, in half a minute."""
+
+
+class Entries(NamedTuple):
+    """A matrix on the host."""
+
+    matrix: sp.csr_array  # in float64, with no zeros stored
+    rounding: float  # the relative error of its entries
+
+    @classmethod
+    def of(cls, given: Any) -> Entries:
+        """Take a NumPy array or a SciPy sparse matrix, in the precision that it has."""
+        matrix = sp.csr_array(given, dtype=float, copy=True)
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+        return cls(matrix, float(np.finfo(given.dtype).eps) if given.dtype.kind == "f" else 0)
 
 
 class Layout(NamedTuple):
@@ -165,6 +184,25 @@ class Operator:
     def _assemble(self) -> sp.sparray:
         raise NotImplementedError
 
+    def _entries(self) -> Entries | None:
+        """Return the matrix, or None if it is too large, or if the products are not a matrix's."""
+        if self._size > MOST_DENSE_ROWS:
+            return None
+        product = Partial(Padded.__call__, frozen(self._padded()))
+        trial = np.random.default_rng(0).normal(size=self._size)
+        columns = np.column_stack([trial, np.eye(self._size)])
+        image, matrix = np.split(on_host(self._on_columns(columns, product, self._layout)), [1], 1)
+        with np.errstate(invalid="ignore"):
+            misfit = np.max(abs(matrix @ trial - image[:, 0])) - 1e-4 * np.max(
+                abs(matrix) @ abs(trial)
+            )
+        return Entries.of(matrix) if misfit <= 0 else None
+
+    @property
+    def _may_be_acyclic(self) -> bool:
+        """Whether `_entries` is cheap, and may well fall apart into small strong components."""
+        return False
+
     def _check_spectrum(self) -> None:
         """Raise if the operator can be applied, but its eigenvalues would mislead."""
 
@@ -195,6 +233,14 @@ class Transposed(Operator):
 
     def _assemble(self) -> sp.sparray:
         return self.operator._assemble().T
+
+    def _entries(self) -> Entries | None:
+        entries = self.operator._entries()
+        return entries and entries._replace(matrix=entries.matrix.T.tocsr())
+
+    @property
+    def _may_be_acyclic(self) -> bool:
+        return self.operator._may_be_acyclic
 
     def _check_spectrum(self) -> None:
         self.operator._check_spectrum()

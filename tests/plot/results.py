@@ -19,7 +19,7 @@ def centrality(h, nodes, edges=None):
 
 
 def eigenpairs(values, residuals):
-    checks = Checks(np.array(residuals), np.full(len(values), 1e-5))
+    checks = Checks(*(np.array(residuals), np.full(len(values), 1e-5)) * 2)
     return hj.solvers.Eigenpairs(np.array(values), np.eye(len(values)), checks, REPORT)
 
 

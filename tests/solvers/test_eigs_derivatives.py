@@ -108,3 +108,14 @@ def test_symmetric_second_derivatives_in_what_a_function_closes_over():
     assert slope == pytest.approx(central_difference(exact, 0.0, 1.0), abs=20 * promised())
     expected = (exact(1e-4) - 2 * exact(0) + exact(-1e-4)) / 1e-8
     assert curvature == pytest.approx(expected, rel=max(20 * promised(), 1e-4))
+
+
+@pytest.mark.slow
+def test_plain_grad_raises_for_an_eigenpair_that_has_no_derivative():
+    def value(matrix, slot):
+        return eigs(matrix, K, bulk=1.1).values[slot].real
+
+    matrix = with_spectrum(3, 2)
+    assert np.trace(jax.grad(value)(matrix, 0)) == pytest.approx(1, abs=20 * promised())
+    with pytest.raises(hj.ConvergenceError, match="its derivative is NaN"):
+        jax.grad(value)(matrix, 3)

@@ -49,7 +49,7 @@ class Decomposition(NamedTuple):
             times = jnp.where(old.fresh, 0, power)
             vector, _ = update_if(
                 old.fresh,
-                lambda drawn: (_random(matrix, seed, drawn[1], drawn[0].dtype), drawn[1] + 1),
+                lambda drawn: (random_vector(matrix, seed, drawn[1], drawn[0].dtype), drawn[1] + 1),
                 (
                     lax.fori_loop(0, times, lambda _, x: matrix(x), old.basis[old.filled]),
                     old.products,
@@ -122,7 +122,7 @@ def _lanczos_step(vector: Array, basis: Array, count: Array) -> tuple[Array, Arr
     return vector - parts[0] * rows[0] - parts[1] * rows[1], column
 
 
-def _random(matrix: Padded, seed: Array, draw: Array, dtype: np.dtype) -> Array:
+def random_vector(matrix: Padded, seed: Array, draw: Array, dtype: np.dtype) -> Array:
     """Return a vector uniform on ±1, from a hash, which compiles faster than `jax.random`."""
     bits = jnp.arange(matrix.capacity, dtype=np.uint32)
     words: list[Any] = [draw.astype(np.uint32), np.uint32(0), *seed, np.uint32(0)]

@@ -1,6 +1,7 @@
 """A few eigenpairs of a large matrix."""
 
 from dataclasses import dataclass
+from functools import partial
 from numbers import Integral
 from typing import Any, Literal
 
@@ -20,7 +21,10 @@ from hyperjax._utilities import (
     placed,
     scalar,
     seed_words,
+    under_jit,
 )
+from hyperjax.solvers._driver import drive
+from hyperjax.solvers._eigen._float64 import drive_with_float64
 from hyperjax.solvers._eigen._krylov import KrylovSchur
 from hyperjax.solvers._eigen._matrices import as_operator
 from hyperjax.solvers._eigen._pairs import Checks
@@ -33,6 +37,7 @@ from hyperjax.solvers._solve import run
 from hyperjax.solvers._status import Outcome, Status
 
 _MAX_ITER = 100_000
+_HURRIED = 5000  # a max_iter below this asks for a quick answer, and rules out a second method
 _LONG = 50_000  # on shorter vectors, orthogonalising is too cheap for a power to save time
 _WHOLE = 64  # up to this size the basis spans the whole space, and so can miss nothing
 
@@ -46,7 +51,8 @@ class Eigenpairs(Outcome, Summarised):
         values: Complex from `eigs`, where a real one has an imaginary part of exactly 0.
         vectors: One a column, of length 1, with the largest entry real and positive.
         residuals: The length of A x − λ x, measured with A itself.
-        converged: For each slot, whether its residual is within the tolerance.
+        errors: The estimated error of each eigenvalue: its residual times its condition number.
+        converged: For each slot, whether its residual and its error are within their bounds.
 
     `status` says how the whole solve ended, and `steps` counts its products with the matrix.
     """
@@ -61,9 +67,12 @@ class Eigenpairs(Outcome, Summarised):
         return self.checks.residuals
 
     @property
+    def errors(self) -> Float[Array, " k"]:
+        return self.checks.errors
+
+    @property
     def converged(self) -> Any:
-        residuals, allowed = self.checks if is_traced(self.checks) else map(np.asarray, self.checks)
-        return residuals <= allowed
+        return (self.checks if is_traced(self.checks) else jax.device_get(self.checks)).passed
 
     def _summary(self) -> Summary:
         values = concrete(self.values)
@@ -94,10 +103,10 @@ def eigs(
 ) -> Eigenpairs:
     """The k eigenvalues of largest modulus, largest first, with their right eigenvectors.
 
-    The method is Krylov–Schur, followed by a search for further copies of repeated eigenvalues. It
-    runs wholly in XLA. Values and vectors are differentiable in the matrix, or in whatever a
-    function closes over. For a repeated eigenvalue only sums over its copies are, and k must
-    include them all.
+    Each eigenvalue is right to 1e-3 of itself, or the solve fails. The method is Krylov–Schur. A
+    plain call solves a small matrix whole in float64, and turns to float64 and balancing if a large
+    one fails. Values and vectors are differentiable in the matrix, or in whatever a function closes
+    over. For a repeated eigenvalue only sums over its copies are, and k must include them all.
 
     Args:
         matrix: Real and square: an array, a SciPy or JAX sparse matrix, an operator of this
@@ -107,8 +116,10 @@ def eigs(
             and they get the slots first. One less than 6% outside it can be missed.
         size: The length of a function's vectors.
         tol: The bound on each residual, relative to its eigenvalue. The default is 1e-9, or 1e-5
-            in float32. A residual at the level of the matrix's own rounding always passes.
-        max_iter: About the most products to take, here and in each derivative's solve.
+            in float32. A residual at the level of the matrix's own rounding always passes. Above
+            1e-5, it also loosens the bound on the eigenvalues' errors, to 100 `tol`.
+        max_iter: About the most products to take, here and in each derivative's solve. Below
+            5,000, only the Krylov method runs.
         basis: How many vectors to hold. More take longer to keep orthogonal, but fewer products
             where the eigenvalues are crowded.
         seed: For the random starting vectors.
@@ -183,9 +194,20 @@ def _solve(
     tol, max_iter = check_settings(tol, max_iter, dtype)
     wanted = Wanted(sign, scalar(np.nan, dtype) if bulk is None else bulk, tol, int(k))
     length = min(int(basis), matrix.capacity)
-    solver = KrylovSchur(matrix, wanted, max_iter, seed_words(seed), length, power)
-    (values, vectors), checks, report = run(solver, differentiable, _explain, throw)
+    probes = sign is None and bulk is None and operator._size > length
+    solver = KrylovSchur(matrix, wanted, max_iter, seed_words(seed), length, power, probes)
+    (values, vectors), checks, report = run(
+        solver, differentiable, _explain, throw, drive=partial(_drive, operator), whole=bulk is None
+    )
     return Eigenpairs(values, placed(operator._layout.trim(vectors).T), checks, report)
+
+
+def _drive(operator: Operator, solver: KrylovSchur, on_host: bool) -> Any:
+    """Run the solver, with the host's help on a plain call of `eigs`."""
+    traced = is_traced(solver) or under_jit()
+    if solver.wanted.symmetric or traced or int(solver.max_iter) < _HURRIED:
+        return drive(solver)
+    return drive_with_float64(solver, operator)
 
 
 def _power(matrix: Padded, basis: int) -> int:
@@ -199,8 +221,10 @@ def _power(matrix: Padded, basis: int) -> int:
 
 
 def _explain(status: Status, checks: Checks, report: Report) -> str:
-    residuals, allowed = map(np.asarray, checks)
-    count = f"{np.sum(residuals <= allowed)} of {len(allowed)} eigenpairs"
+    checks = jax.device_get(checks)
+    residuals, allowed = checks[:2]
+    count = f"{np.sum(checks.passed)} of {len(allowed)} eigenpairs"
+    x64 = 'jax.config.update("jax_enable_x64", True)'
     if status == Status.MAX_ITER:
         return (
             f"no convergence in {int(report.steps):,} products: {count} are within tol, and others "
@@ -209,8 +233,16 @@ def _explain(status: Status, checks: Checks, report: Report) -> str:
         )
     if status == Status.INVALID_INPUT:
         return "the matrix is not symmetric: use eigs"
+    if status == Status.STALLED and np.any((residuals <= allowed) & ~checks.passed):
+        return (
+            f"only {count} can be trusted. The others have small residuals, but the matrix is so "
+            "far from normal, or so nearly defective, that rounding error moves their eigenvalues "
+            "by more than 1e-3. Ask for fewer, or pass throw=False for the approximations. If the "
+            "cause is scaling, call eigs on an array or a sparse matrix, outside jit and grad and "
+            "with the default max_iter, so that it can be balanced."
+        )
     if status == Status.STALLED:
-        x64 = ', use jax.config.update("jax_enable_x64", True)' * (allowed.dtype != np.float64)
+        x64 = f", use {x64}" * (allowed.dtype != np.float64)
         return (
             f"only {count} pass the final check, with residuals up to {residuals.max():.1e}. Check "
             "that the product is linear. If it is, rounding is the "

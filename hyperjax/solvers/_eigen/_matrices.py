@@ -22,7 +22,7 @@ from hyperjax._utilities import (
     placed,
     stage,
 )
-from hyperjax.solvers._operator import Layout, Operator
+from hyperjax.solvers._operator import Entries, Layout, Operator
 
 
 def as_operator(given: Any, size: int | None) -> Operator:
@@ -34,10 +34,10 @@ def as_operator(given: Any, size: int | None) -> Operator:
         entries = sp.coo_array(given)
         values = _real(entries.data, _side(given.shape))
         positions = (placed(index.astype(np.int32)) for index in entries.coords)
-        return _Given(Partial(_sparse, values, *positions), given.shape[0])
+        return _Given(Partial(_sparse, values, *positions), given.shape[0], entries)
     if isinstance(given, list | tuple) or hasattr(given, "__array__"):
         matrix = array_module(given).asarray(given)
-        return _Given(Partial(matmul, _real(matrix, _side(matrix.shape))), len(matrix))
+        return _Given(Partial(matmul, _real(matrix, _side(matrix.shape))), len(matrix), matrix)
     if hasattr(given, "shape"):
         return _from_function(Partial(operator.matmul, given), _side(given.shape))
     if not callable(given):
@@ -51,6 +51,7 @@ def as_operator(given: Any, size: int | None) -> Operator:
 class _Given(Operator):
     multiply: Partial  # takes a vector of this length, without padding
     length: int
+    stored: Any = None  # the array or the sparse matrix, in the precision that it was given in
 
     @property
     def _layout(self) -> Layout:
@@ -58,6 +59,15 @@ class _Given(Operator):
 
     def _product(self) -> Partial:
         return Partial(_on_one_row, self.multiply)
+
+    def _entries(self) -> Entries | None:
+        if self.stored is None:
+            return super()._entries()
+        return Entries.of(self.stored if sp.issparse(self.stored) else concrete(self.stored))
+
+    @property
+    def _may_be_acyclic(self) -> bool:
+        return sp.issparse(self.stored)
 
 
 def _side(shape: tuple[int, ...]) -> int:

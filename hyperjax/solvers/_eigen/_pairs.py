@@ -5,9 +5,9 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 from jax import lax
-from jaxtyping import Array, Float, Inexact
+from jaxtyping import Array, Bool, Float, Inexact
 
-from hyperjax._utilities import batched_cond, matmul
+from hyperjax._utilities import array_module, batched_cond, matmul
 from hyperjax.solvers._eigen._arnoldi import Decomposition, orthogonalise
 from hyperjax.solvers._operator import Padded
 
@@ -27,10 +27,16 @@ class Pairs(NamedTuple):
 
 
 class Checks(NamedTuple):
-    """Each eigenpair's measured residual, and the largest that would count as converged."""
+    """Each eigenpair's measured residual and estimated error, and the most that each may be."""
 
     residuals: Float[Array, " k"]
-    allowed: Float[Array, " k"]
+    allowed_residuals: Float[Array, " k"]
+    errors: Float[Array, " k"]
+    allowed_errors: Float[Array, " k"]
+
+    @property
+    def passed(self) -> Bool[Array, " k"]:
+        return (self.residuals <= self.allowed_residuals) & (self.errors <= self.allowed_errors)
 
 
 def measured(
@@ -70,4 +76,4 @@ def measured(
 def pivot(vector: Array) -> Array:
     """Return the first position of about the largest modulus, so that rounding breaks no ties."""
     squares = vector.real**2 + vector.imag**2
-    return jnp.argmax(squares >= 0.999 * jnp.max(squares))
+    return array_module(squares).argmax(squares >= 0.999 * squares.max())

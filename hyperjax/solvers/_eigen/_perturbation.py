@@ -44,7 +44,7 @@ def _jvp(primals: tuple[Any, ...], tangents: tuple[Any, ...]) -> tuple[Pairs, Pa
 def _tangents(solver: KrylovSchur, checks: Checks, pairs: Pairs, moving: dict[int, Array]) -> Pairs:
     """Return dλ and dx, given the tangents of the matrix's leaves by their positions."""
     (values, vectors), leaves = pairs, jax.tree.leaves(solver.matrix)
-    converged = checks.residuals <= checks.allowed
+    converged = checks.passed
 
     def products(parameters: dict[int, Array]) -> Array:
         return on_rows(with_leaves(solver.matrix, parameters), vectors)
@@ -57,7 +57,7 @@ def _tangents(solver: KrylovSchur, checks: Checks, pairs: Pairs, moving: dict[in
     duals = matmul(jnp.linalg.inv(gram), known.conj())
     # Linearised, a product can be transposed even if it branches on its vector.
     apply = jax.linearize(partial(on_rows, solver.matrix), jnp.zeros_like(vectors[0]))[1]
-    scale = jnp.maximum(jnp.max(abs(lax.stop_gradient(values))), jnp.max(checks.allowed))
+    scale = jnp.maximum(jnp.max(abs(lax.stop_gradient(values))), jnp.max(checks.allowed_residuals))
 
     # A change in the matrix couples the copies of an eigenvalue. That coupling is 0 here,
     # and only second derivatives see it.

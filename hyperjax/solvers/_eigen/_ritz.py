@@ -9,12 +9,18 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Bool, Float, Inexact
 
-from hyperjax._utilities import matmul
+from hyperjax._utilities import array_module, matmul
 from hyperjax.solvers._eigen._arnoldi import Decomposition
-from hyperjax.solvers._eigen._schur import ordered_schur
+from hyperjax.solvers._eigen._schur import ordered_schur, schur
 
 ROUNDINGS = 300
 """A residual, or a gap between eigenvalues, below this many times ε‖A‖ cannot be told from 0."""
+ACCURACY = 1e-3
+"""The error that an eigenvalue may have, relative to itself, unless `tol` is loose."""
+SAFETY = 3
+"""An eigenvalue's error is taken to be this many times its move under one random perturbation."""
+_ERROR_OVER_TOL = 100
+CROWDED = 0.9  # of the last wanted modulus; another one above this is its neighbour
 # Two real eigenvalues that are close look like a complex pair until they have converged.
 _NEARLY_REAL = 0.05
 
@@ -33,6 +39,11 @@ class Wanted:
     def symmetric(self) -> bool:
         return self.sign is not None
 
+    @property
+    def strict(self) -> Array:
+        """Whether eigenvalues must be right to `ACCURACY`, which a loose `tol` waives."""
+        return self.tol <= 1.01 * ACCURACY / _ERROR_OVER_TOL
+
     def raised(self, power: Array | int) -> Wanted:
         """Return the same request for an odd power of the matrix."""
         return replace(self, bulk=self.bulk**power)
@@ -42,19 +53,28 @@ class Wanted:
         if self.sign is not None:
             return self.sign * values
         # Among equal moduli, the one farthest right comes first, and then the upper of a pair.
-        nudge = jnp.minimum(2 * self.tol + 100 * jnp.finfo(values.dtype).eps, 1e-4)
-        return abs(values) + nudge * (values.real + values.imag / 8)
+        xp = array_module(values)
+        nudge = xp.minimum(2 * self.tol + 100 * jnp.finfo(values.dtype).eps, 1e-4)
+        tilt = 1e-4 if xp is np else 1 / 8  # on the host, the values of a pair are exact conjugates
+        return abs(values) + nudge * (values.real + tilt * values.imag)
 
     def must_converge(self, values: Array) -> Bool[Array, "..."]:
         """Return whether each eigenvalue is real and outside the bulk, or True without a bulk."""
         if self.sign is not None:
             return ~(self.sign * values <= self.sign * self.bulk)
         real = abs(values.imag) <= _NEARLY_REAL * abs(values)
-        return jnp.isnan(self.bulk) | (real & (abs(values) > self.bulk))
+        return (self.bulk != self.bulk) | (real & (abs(values) > self.bulk))
 
     def residual(self, values: Array, norm: Array, roundings: float) -> Array:
         """Return the allowed residuals: tol |λ|, or `roundings` ε‖A‖ if larger."""
-        return jnp.maximum(self.tol * abs(values), roundings * jnp.finfo(norm.dtype).eps * norm)
+        rounding = roundings * jnp.finfo(self.tol.dtype).eps * norm
+        return array_module(values).maximum(self.tol * abs(values), rounding)
+
+    def error(self, values: Array) -> Array:
+        """Return the allowed errors. An eigenvalue of 0 can be known only beside the largest."""
+        xp = array_module(values)
+        floor = jnp.finfo(self.tol.dtype).eps ** 0.5 * xp.max(abs(values))
+        return xp.maximum(xp.maximum(ACCURACY, _ERROR_OVER_TOL * self.tol) * abs(values), floor)
 
 
 class Ritz(NamedTuple):
@@ -94,6 +114,35 @@ class Ritz(NamedTuple):
         residuals = jnp.pad(jnp.sqrt(jnp.cumsum(last**2)) * self.norm, (1, 0))
         noise = ROUNDINGS / 10 * jnp.finfo(goal.dtype).eps * self.norm
         return leaks <= jnp.clip(goal / 10, noise, 100 * noise), residuals <= goal
+
+    def is_crowded(self, wanted: Wanted, power: Array) -> Array:
+        """Return whether the least modulus that must converge has unwanted neighbours.
+
+        An equal modulus, as of a copy or a conjugate, is no neighbour.
+        """
+        moduli = abs(self.values)
+        needed = wanted.must_converge(self.values) & (np.arange(len(moduli)) < wanted.count)
+        last = jnp.min(jnp.where(needed, moduli, jnp.inf))
+        tied = abs(moduli - last) <= 4 * wanted.residual(last, self.norm, ROUNDINGS)
+        return jnp.any(~needed & ~tied & (moduli > CROWDED ** power.astype(last.dtype) * last))
+
+    def errors(
+        self, krylov: Decomposition, values: Array, residuals: Array, needed: Array
+    ) -> Array:
+        """Estimate the error of each eigenvalue of H: its residual times its condition number.
+
+        The condition numbers come from how far the eigenvalues move when noise the size of the
+        least residual is added to H. Unlike left eigenvectors, that serves for repeated and
+        defective eigenvalues too.
+        """
+        small, used = krylov.square, ~krylov.unused
+        rounding = jnp.finfo(small.dtype).eps * jnp.max(abs(small))
+        size = jnp.maximum(jnp.min(jnp.where(needed, residuals, self.norm)), rounding)
+        phases = np.exp(2j * np.pi * np.random.default_rng(0).random(small.shape))
+        noise = jnp.asarray(phases, values.dtype) * (used & used[:, None])
+        moved = jnp.diag(schur(small + jnp.nan_to_num(size) * noise)[0])
+        distances = jnp.min(abs(values[:, None] - moved), 1)
+        return SAFETY * distances * jnp.maximum(residuals / _or_one(size), 1)
 
     def is_asymmetric(self, krylov: Decomposition, wanted: Wanted) -> Array | bool:
         """Return whether the matrix was given as symmetric, although H shows that it is not."""

@@ -21,11 +21,16 @@ def ordered_schur(
     The first j vectors span the invariant subspace of the first j eigenvalues, unless those split a
     complex pair. Priorities within `noise` of each other count as equal.
     """
-    triangle, vectors = lax.platform_dependent(
-        matrix + 0j, cpu=lambda square: tuple(lax.linalg.schur(square)), default=qr_iteration
-    )
+    triangle, vectors = schur(matrix + 0j)
     values, vectors = _sort(triangle, vectors, priority(jnp.diag(triangle), vectors), noise)
     return values, _real_basis(vectors)
+
+
+def schur(matrix: Square) -> tuple[Square, Square]:
+    """Return a triangular T and a unitary U with matrix = U T Uᴴ."""
+    return lax.platform_dependent(
+        matrix, cpu=lambda square: tuple(lax.linalg.schur(square)), default=qr_iteration
+    )
 
 
 def qr_iteration(matrix: Square) -> tuple[Square, Square]:
