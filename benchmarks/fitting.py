@@ -123,7 +123,7 @@ def deletions() -> Rows:
             for most in 0.02, 0.01:
                 small = np.random.default_rng(0).permutation(np.flatnonzero(share < most))[:100]
                 real = [float(score(h.with_weights({e: 0})) - score(h)) for e in small.tolist()]
-                errors = 100 * abs(table.loc[small, "if_deleted"] / real - 1)
+                errors = 100 * abs(table.loc[small, "first_order"] / real - 1)
                 figures = {"median": errors.median(), "largest": errors.max()}
                 yield (
                     (name, f"share < {most:.1%}"),

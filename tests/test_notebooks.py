@@ -27,8 +27,8 @@ np.testing.assert_allclose(results["log-exp"].nodes[:3], 1 / 3, atol=1e-3)
 assert list(result.top(3).index) == ["LEMD", "EGSS", "EDDM"]
 assert list(result.top(3, of="layers").index) == ["Ryanair", "Easyjet", "Lufthansa"]
 assert 0.75 < compared.tau.min(axis=None) < 0.85 and compared.ranks.loc["EGSS", "aggregate"] > 30
-assert effects.index[0] == "Ryanair" and effects.loc["Lufthansa", "solved again"] > 0
-assert (effects["if_deleted"] / effects["solved again"]).between(1, 2.2).all()
+assert effects.index[0] == "Ryanair" and effects.loc["Lufthansa", "if_deleted"] > 0
+assert (effects["first_order"] / effects["if_deleted"]).between(1, 2.2).all()
 assert ranks.loc[["EHAM", "EGSS"], [2.1, 20]].to_numpy().tolist() == [[9, 1], [2, 20]]
 """,
     "3-learning-exponents": """
