@@ -27,6 +27,9 @@ from hyperjax.fitting._losses import label_loss
 from hyperjax.networks import Hypergraph
 
 _SPREAD = 3.0  # the standard deviation of the prior, which is centred on the start
+# A few hidden labels can all be predicted rightly, and then the stronger a model the better it
+# does. So a fit to them is held closer to its start, which is a fit to the edges.
+_SPREAD_OF_PREDICTION = 1.0
 _SWEEPS = 1000  # beliefs never settle under too strong a model, and the fit then steps back
 
 
@@ -52,10 +55,11 @@ def fit_blocks(
         known: The groups, from 0, of some nodes, by name.
         num_groups: As for `cluster`.
         start: The family, θ, the proportions and the starting point. By default `cluster` chooses
-            those, and the proportions are fitted too.
+            those, and the proportions are fitted to the edges.
         by: "likelihood" maximises that of the edges and the labels together. "prediction" shows
             belief propagation half of the labels, and maximises the chance that it gives to the
-            others. That is less precise, but does not need the model to be true.
+            others, starting from the likelihood's fit to that half. That is less precise, but with
+            many labels does not need the model to be true.
         seed: An integer or a JAX key.
         options: Those of `fit`.
     """
@@ -65,9 +69,13 @@ def fit_blocks(
     shown, hidden = (known, None) if by == "likelihood" else _halves(h, known, seed)
     chosen, init = start is None, None
     if start is None:
-        init = _start(h, known, num_groups, seed)
+        init = _start(h, shown, num_groups, seed)
         start = init.model
-    free = FreeModel(start, proportions=chosen)
+    elif hidden is not None:
+        rough = fit_blocks(h, shown, start=start, seed=seed, tol=1e-2, throw=False)
+        start, init = rough.params, rough.result
+    # Beliefs hardly depend on the proportions, so predictions cannot tell them.
+    free = FreeModel(start, proportions=chosen and hidden is None)
     if num_groups not in (None, start.num_groups):
         raise ValueError(f"num_groups is {num_groups}, but start has {start.num_groups} groups")
 
@@ -75,7 +83,7 @@ def fit_blocks(
         result = belief_propagation(h, free.value, known=shown, init=last, max_iter=_SWEEPS)
         moved = jax.tree.map(jnp.subtract, free.coordinates, centre.coordinates)
         misfit = result.free_energy if hidden is None else hidden(result)
-        return misfit + prior(moved, _SPREAD), result
+        return misfit + prior(moved, _SPREAD if hidden is None else _SPREAD_OF_PREDICTION), result
 
     first = belief_propagation(h, _value(free), known=shown, init=init, seed=seed)
     _require_groups(first)

@@ -14,7 +14,7 @@ from jaxtyping import Array, PyTree
 lazy import pandas as pd
 
 from hyperjax._utilities import ROWS, Summary, SummaryTable, ending
-from hyperjax.fitting._errors import standard_errors
+from hyperjax.fitting._errors import covering_errors
 from hyperjax.solvers import ConvergenceError, Fit, fit, is_fixed
 
 
@@ -41,7 +41,7 @@ class Estimates(Fit):
 
     @cached_property
     def standard_errors(self) -> pd.Series:
-        """The errors of the `estimates`, from the Hessian. The loss must be a likelihood."""
+        """Each estimate ± 1.96 of these is a 95% interval. The loss must be a likelihood."""
         if self._errors is None:
             raise ValueError("standard errors need a loss that is a likelihood: score_loss is not")
         if not self.converged:
@@ -93,10 +93,9 @@ def best_fit(
             other = fit(loss, start, *data, state=state, **{**options, "throw": True})
             found = min(found, other, key=lambda each: each.loss)
 
-    errors = partial(
-        standard_errors, loss, found.params, *data, state=found.state, of=lambda p: report(p)[1]
-    )
-    params, values = eqx.filter_jit(report)(found.params)
+    report = eqx.filter_jit(report)
+    params, values = report(found.params)
+    errors = partial(covering_errors, loss, found.params, data, found.state, lambda p: report(p)[1])
     return Estimates(
         **{**vars(found), "params": params},
         result=found.state,

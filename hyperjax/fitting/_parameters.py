@@ -1,5 +1,7 @@
 """Parameters of the centralities, in coordinates where every value is valid."""
 
+from typing import Any
+
 import equinox as eqx
 import jax
 import jax.numpy as jnp
@@ -9,12 +11,11 @@ from jaxtyping import Array, ArrayLike, Float, PyTree
 from hyperjax._utilities import array_module, positive
 from hyperjax.blockmodel import real, require, stored, whole_number
 from hyperjax.centrality import Exponents, make_maps
-from hyperjax.solvers import Fixed, is_fixed, released
+from hyperjax.solvers import Fixed, released
 
 # A quantity that must be at least 1 is written as cosh(slack). Unlike a sigmoid, cosh reaches its
 # bound, so a fit can end there. The slack has no gradient at 0, so it starts at least this far off.
 _LEAST_SLACK = 0.2
-_AT_BOUND = 0.03  # a slack below this counts as being on the bound
 _LEAST_PRODUCT = 2.0002  # the least q (p − 1), which exceeds 2 by more than rounding
 
 
@@ -160,18 +161,13 @@ class Monotone(eqx.Module):
         return jnp.where(zero, 0, jnp.exp(logs))
 
 
-def held_at_bounds(tree: PyTree) -> PyTree:
-    """Return the tree with each slack on its bound `Fixed`, as the loss is not quadratic there."""
+def slacks(tree: PyTree) -> list[Any]:
+    """Return the tree's slacks: the leaves whose cosh is a quantity that must be at least 1."""
 
     def bounded(node: PyTree) -> bool:
         return isinstance(node, FreeExponents | FreePQ)
 
-    def hold(node: PyTree) -> PyTree:
-        if bounded(node) and not is_fixed(node.slack) and abs(float(node.slack)) < _AT_BOUND:
-            return eqx.tree_at(lambda free: free.slack, node, replace_fn=Fixed)
-        return node
-
-    return jax.tree.map(hold, tree, is_leaf=bounded)
+    return [node.slack for node in jax.tree.leaves(tree, is_leaf=bounded) if bounded(node)]
 
 
 def _slack(ratio: Array) -> Array:

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import kendalltau
 
 import hyperjax as hj
-from benchmarks import datasets
+from benchmarks import coverage, datasets
 from benchmarks.fitting import noisy_comparisons, rivals
 from examples import fitting as example
 from hyperjax import fitting
@@ -75,7 +75,7 @@ def test_a_start_near_the_bound_is_not_trapped_on_disconnected_data():
 def test_p_and_q_and_layer_weights_are_recovered_from_rankings():
     for fitted, truth in zip(example.multiplex(), ([3, 1.5], [0.5, 1, 1.5]), strict=True):
         assert (abs(fitted.estimates - truth) < 3 * fitted.standard_errors).all()
-        assert (fitted.standard_errors < 0.2).all()
+        assert (fitted.standard_errors < 0.25).all()
 
 
 @pytest.mark.slow
@@ -143,3 +143,17 @@ def test_the_high_school_s_exponents_are_recovered_and_beat_the_presets():
 def test_what_cannot_be_fitted_is_refused(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+@pytest.mark.slow
+def test_a_fit_to_a_few_hidden_labels_stays_near_the_truth():
+    for seed in range(4):
+        fitted, truth = coverage.CASES["prediction"](seed)
+        assert (abs(fitted.estimates - truth) < 1.96 * fitted.standard_errors).all()
+        assert (abs(fitted.estimates - truth) < 0.3).all()
+
+
+@pytest.mark.slow
+def test_intervals_from_few_comparisons_hold_the_truth():
+    samples = [coverage.covered(coverage.CASES["exponents"], seed) for seed in range(10)]
+    assert np.mean([[*sample.values()] for sample in samples]) >= 0.9
