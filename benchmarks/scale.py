@@ -45,6 +45,7 @@ def centrality(count: int, skew: float, model: str = "linear") -> dict:
     inputs = columns(count, skew)
     h = timed(row, "build", lambda: hj.Hypergraph.from_incidences(*inputs))
     result = timed(row, "solve", lambda: hj.centrality.node_edge(h, model))
+    timed(row, "solve again", lambda: hj.centrality.node_edge(h, model).nodes.block_until_ready())
     return {"incidences": len(inputs[0]), **row, "steps": result.steps}
 
 

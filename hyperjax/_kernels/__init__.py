@@ -42,6 +42,14 @@ from hyperjax._kernels._links import (
 from hyperjax._kernels._log_sum import incident_log_sum, incident_logsumexp
 from hyperjax._kernels._reach import Arcs, Reach, highest_upstream, reach_if_changed, reach_on_host
 from hyperjax._kernels._segments import NOBODY, Segments, look_up
+from hyperjax._kernels._signatures import (
+    Colours,
+    as_digits,
+    hash_of,
+    incidence_signature,
+    link_signature,
+    scrambled,
+)
 from hyperjax._kernels._sums import (
     gather,
     incident_excess,

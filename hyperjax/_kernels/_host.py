@@ -108,7 +108,8 @@ class HostTensor:
     def sum(self, vectors: Sequence[Any], onto: int) -> np.ndarray:
         """Contract the tensor as `link_sum` does."""
         if onto == SOURCES:
-            rows = np.ones(self.matrix.shape[0])
+            plain = not self.groups and vectors[TARGETS] is not None
+            rows = vectors[TARGETS] if plain else np.ones(self.matrix.shape[0])
         else:
             given = vectors[SOURCES]
             rows = self.matrix @ (np.ones(self.matrix.shape[1]) if given is None else given)

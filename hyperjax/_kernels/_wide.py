@@ -38,14 +38,14 @@ class Wide:
     @property
     def values(self) -> Float[Array, " n"]:
         """The vector itself, as a plain array."""
-        return array_module(self).exp(self.logs + self.offset)
+        return array_module(self.entries).exp(self.logs + self.offset)
 
     def __pow__(self, exponent: Any) -> Wide:
         """Raise each entry to a power. A 0 stays 0, whatever the power's sign."""
         if not self.logarithmic:
             vector = replace(self, offset=self.entries.dtype.type(0) + self.offset)
             return update_if(exponent != 1, lambda old: old._plain_power(exponent), vector)
-        xp, zero = array_module(self), self.entries == -np.inf
+        xp, zero = array_module(self.entries), self.entries == -np.inf
         logs = xp.where(zero, -np.inf, exponent * xp.where(zero, 0, self.entries))
         return Wide(logs, exponent * self.offset)
 
@@ -53,20 +53,20 @@ class Wide:
         return Wide(self.logs + other.logs, self.offset + other.offset)
 
     def log(self) -> Shifted:
-        return Shifted(array_module(self).maximum(self.logs, LOG_OF_ZERO), self.offset)
+        return Shifted(array_module(self.entries).maximum(self.logs, LOG_OF_ZERO), self.offset)
 
     def as_logarithms(self) -> Wide:
         """Return the same vector with logarithms for entries."""
         if self.logarithmic:
             return self
-        xp = array_module(self)
+        xp = array_module(self.entries)
         top = xp.max(frozen(self.entries))
         return Wide(safe_log(self.entries / top), self.offset + xp.log(top))
 
     def only(self, kept: Any) -> Wide:
         """Return the vector with 0 for the entries that the mask does not keep."""
         zero = -np.inf if self.logarithmic else 0
-        return replace(self, entries=array_module(self).where(kept, self.entries, zero))
+        return replace(self, entries=array_module(self.entries).where(kept, self.entries, zero))
 
     def log_total(self) -> Any:
         """Return the logarithm of the entries' sum."""
@@ -80,11 +80,11 @@ class Wide:
         if over is None:
             return replace(self, offset=-self._log_total_of_entries())
         total = self.only(over)._log_total_of_entries()
-        return Wide(array_module(self).minimum(self.logs, total + 1), -total)
+        return Wide(array_module(self.entries).minimum(self.logs, total + 1), -total)
 
     def shares(self) -> Float[Array, " n"]:
         """Return the vector as a plain array that sums to 1. A share of 0 has derivatives of 0."""
-        xp = array_module(self)
+        xp = array_module(self.entries)
         if self.logarithmic:
             values = xp.exp(self.entries - xp.max(frozen(self.entries)))
         else:
@@ -92,14 +92,14 @@ class Wide:
         return values / xp.sum(values)
 
     def _log_total_of_entries(self) -> Any:
-        xp = array_module(self)
+        xp = array_module(self.entries)
         if not self.logarithmic:
             return xp.log(xp.sum(self.entries))
         top = xp.max(frozen(self.entries))
         return top + xp.log(xp.sum(xp.exp(self.entries - top)))
 
     def _plain_power(self, exponent: Any) -> Wide:
-        xp = array_module(self)
+        xp = array_module(self.entries)
         top = xp.max(self.entries)
         entries = branch(
             exponent != 0.5,
@@ -124,5 +124,5 @@ class Shifted(NamedTuple):
         return self.entries + self.shift
 
     def exp(self) -> Wide:
-        xp = array_module(self)
+        xp = array_module(self.entries)
         return Wide(xp.where(self.entries > LOG_OF_ZERO, self.entries, -np.inf), self.shift)

@@ -43,6 +43,7 @@ from hyperjax._utilities._interrupts import interruptible
 from hyperjax._utilities._numerics import (
     finite_span,
     fold_rows,
+    has_rounding,
     matmul,
     mix_rows,
     reduce_together,

@@ -89,6 +89,8 @@ def check_positions(length: int, of: str) -> None:
 
 def array_module(*values: Any) -> Any:
     """Return `jax.numpy` if any value is traced, and otherwise NumPy."""
+    if len(values) == 1 and isinstance(values[0], (np.ndarray, np.generic)):
+        return np  # a step on the host asks this some thirty times
     return jnp if is_traced(values) else np
 
 

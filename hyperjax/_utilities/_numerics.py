@@ -147,3 +147,8 @@ def solve_positive_definite(matrix: Any, right: Any) -> Any:
     if isinstance(matrix, np.ndarray):
         return np.linalg.solve(matrix, right)
     return cho_solve((lax.linalg.cholesky(matrix, symmetrize_input=False), True), right)
+
+
+def has_rounding(values: np.ndarray) -> bool:
+    """Return whether any float uses its last digits, as whole numbers and their halves do not."""
+    return bool((values.view(f"i{values.itemsize}") & 255).any())

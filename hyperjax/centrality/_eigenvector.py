@@ -7,7 +7,7 @@ import numpy as np
 from jaxtyping import Array, ArrayLike
 
 from hyperjax._utilities import array_module, frozen
-from hyperjax.centrality._engine import Dominance, Init, Method, Scores, Theory, rank
+from hyperjax.centrality._engine import Dominance, Init, Method, OfMatrix, Scores, Theory, rank
 from hyperjax.centrality._result import Centrality
 from hyperjax.projection import Flattening
 from hyperjax.solvers import MAX_ITER, Status
@@ -82,6 +82,13 @@ class _Eigenvector(Method):
             amplification=matrix.amplification,
             caution=matrix.caution,
         )
+
+    @property
+    def chain(self) -> OfMatrix:
+        return OfMatrix(self.network)
+
+    def nodes_of(self, positions: np.ndarray) -> np.ndarray:
+        return self.network._nodes_of(positions)
 
     @property
     def other_entries(self) -> int:

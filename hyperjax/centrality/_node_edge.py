@@ -18,7 +18,16 @@ from hyperjax._utilities import (
     reduce_together,
     select,
 )
-from hyperjax.centrality._engine import Dominance, Init, Method, Scores, Theory, Warmup, rank
+from hyperjax.centrality._engine import (
+    Dominance,
+    Init,
+    Method,
+    Scores,
+    Theory,
+    ThroughEdges,
+    Warmup,
+    rank,
+)
 from hyperjax.centrality._maps import (
     Exp,
     Function,
@@ -127,6 +136,8 @@ class NodeEdge(Method):
         if isinstance(maps.phi, Log):  # y is a product of a few entries of x
             largest = h.node_weights.range.largest
             theory = theory._replace(amplification=2.5 * array_module(largest).maximum(largest, 1))
+        if isinstance(maps.phi, Log) and isinstance(maps.psi, Exp) and len(maps.exponents) == 2:
+            theory = theory._replace(neutral=self._products_have_degree_one)
         if not maps.all_powers:
             return theory._replace(valid=all_of(*(each.varies() for each in maps.functions)))
 
@@ -139,9 +150,24 @@ class NodeEdge(Method):
                 h.node_weights.values, phi + 1 / g, None, xp.maximum(g, 1), abs(rho - 1)
             ),
             linear=linear,
-            amplification=xp.maximum(phi * psi, 1),
+            # A sum of powers rounds more coarsely than a plain one.
+            amplification=xp.maximum(phi * psi, 1) * (1 + ~linear / phi.dtype.type(2)),
             valid=~linear | self._weights_multiply,
         )
+
+    @property
+    def chain(self) -> ThroughEdges:
+        maps = self.maps
+        return ThroughEdges(
+            self.network, maps.exponents[2] if maps.all_powers else None, 1 / maps.exponents[1]
+        )
+
+    @property
+    def _products_have_degree_one(self) -> Any:
+        """Whether f and g undo the degree of every edge's product, as log-exp's do on a graph."""
+        h, (f, g) = self.network, self.maps.exponents
+        degrees = f * g * h.to_edges(h.node_weights.values)
+        return (is_homogeneous(degrees) | ~h.present_edges).all()
 
     @property
     def _weights_multiply(self) -> Any:

@@ -32,6 +32,7 @@ class Notes(NamedTuple):
     unique: Bool[Array, ""]
     outside: Int[Array, ""]  # nodes outside the dominant component
     num_candidates: Int[Array, ""]  # components that could still dominate at the end
+    rivals: Int[Array, " 2"]  # the positions of two entries whose parts may nearly tie
     beyond: Any = None  # the solution's entries beyond the nodes', for a warm start
 
 

@@ -10,7 +10,16 @@ from jaxtyping import Array, ArrayLike, Float
 
 from hyperjax._kernels import Wide
 from hyperjax._utilities import array_module, checked_number, concrete, is_traced
-from hyperjax.centrality._engine import Dominance, Init, Method, Scores, Theory, Warmup, rank
+from hyperjax.centrality._engine import (
+    Dominance,
+    Init,
+    Method,
+    Scores,
+    Theory,
+    ThroughEdges,
+    Warmup,
+    rank,
+)
 from hyperjax.centrality._maps import is_homogeneous, is_unique, negligible
 from hyperjax.centrality._result import Centrality
 from hyperjax.networks import Hypergraph
@@ -91,6 +100,10 @@ class _Tensor(Method):
             warmup=Warmup(0.5, after_init=False),
             amplification=2.5,
         )
+
+    @property
+    def chain(self) -> ThroughEdges:
+        return ThroughEdges(self.network, None, self.p)
 
     def prepared(self) -> Self:
         floor = negligible(self.size / self.p, [1 / self.p], self.network.edge_weights.values.dtype)

@@ -5,12 +5,19 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
-import jax
 import numpy as np
 from jaxtyping import Array, Bool
 
 from hyperjax._kernels import NeighbourTable, Sharded, is_on_cpu
-from hyperjax._utilities import array_module, default_float, is_traced, placed, scalar, under_jit
+from hyperjax._utilities import (
+    array_module,
+    default_float,
+    has_rounding,
+    is_traced,
+    placed,
+    scalar,
+    under_jit,
+)
 from hyperjax.networks._names import Names
 from hyperjax.networks._padding import Counts
 from hyperjax.networks._weights import as_weights
@@ -128,12 +135,42 @@ class Network:
         """About how many array entries a centrality's step goes through on the host."""
         raise NotImplementedError
 
-    def _may_run_on_host(self, *parameters: Any) -> bool:
-        """Return whether a call on the network and the parameters is plain, and all on one CPU."""
+    @property
+    def _largest_degree(self) -> Array:
+        """The most edges or links that a node has, whatever their weights."""
+
+        def count() -> Array:
+            counts = self._edge_counts()
+            return placed(array_module(counts).asarray(counts).max(keepdims=True).reshape(()))
+
+        return self._of_structure("largest degree", count)
+
+    def _edge_counts(self) -> Any:
+        raise NotImplementedError
+
+    def _is_plain(self, *parameters: Any) -> bool:
+        """Return whether a call on the network and the parameters has no tracers and no shards."""
         if self._counts is not None or isinstance(self._table, Sharded):
             return False
-        leaves = jax.tree.leaves((self, parameters))
-        return not (is_traced(leaves) or under_jit()) and is_on_cpu(self._table.head)
+        return not (is_traced(self, parameters) or under_jit())
+
+    @property
+    def _is_on_cpu(self) -> bool:
+        return is_on_cpu(self._table.head)
+
+    @property
+    def _weight_resolution(self) -> float:
+        """The relative error that storing the weights may have made. Whole numbers have none.
+
+        A solve in float64 must not settle a tie by the rounding of weights to float32.
+        """
+
+        def measure() -> float:
+            weights = (np.asarray(w) for name, w in vars(self).items() if name.endswith("_weights"))
+            rounded = any(w.dtype == np.float32 and has_rounding(w) for w in weights)
+            return 4 * float(np.finfo(np.float32).eps) * rounded
+
+        return self._of_weights("resolution", measure)
 
     def _of_structure[T](self, key: str, compute: Callable[[], T]) -> T:
         """Cache a value that no weight affects, so that `with_weights` hands it on."""

@@ -16,7 +16,6 @@ class Counts(NamedTuple):
     nodes: Int[Array, ""]
     edges: Int[Array, ""]
     layers: Int[Array, ""]
-    places: Int[Array, ""]  # its unpadded tables' entries, from which a solve estimates costs
 
 
 @dataclass(frozen=True, repr=False)

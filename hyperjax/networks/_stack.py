@@ -8,7 +8,7 @@ import jax
 import numpy as np
 lazy import scipy.sparse as sp
 
-from hyperjax._kernels import TARGETS, in_common_shapes
+from hyperjax._kernels import in_common_shapes
 from hyperjax._utilities import array_module, default_float, placed, refuse_tracers
 from hyperjax.networks._hypergraph._hypergraph import Hypergraph
 from hyperjax.networks._hypergraph._incidences import Incidences
@@ -48,15 +48,12 @@ def stack[N: (Hypergraph, Multiplex)](networks: Iterable[N]) -> N:
     builders: list[Any]
     if isinstance(members[0], Hypergraph):
         builders = [partial(_incidences, h, len(nodes), len(edges)) for h in members]
-        counts = [(h.num_nodes, h.num_edges, 0, h.incidences.edges.places) for h in members]
+        counts = [(h.num_nodes, h.num_edges, 0) for h in members]
         fields["node_weights"] = weights("node_weights", len(nodes))
     else:
         fields["layer_names"] = layers = common_names([m.layer_names for m in members])
         builders = [partial(_links, m, len(nodes), len(edges), len(layers)) for m in members]
-        counts = [
-            (m.num_nodes, m.num_edges, m.num_layers, m.links.axes[TARGETS].side.places)
-            for m in members
-        ]
+        counts = [(m.num_nodes, m.num_edges, m.num_layers) for m in members]
         fields["layer_weights"] = weights("layer_weights", len(layers))
     structure = jax.tree.map(lambda *rows: placed(np.stack(rows)), *in_common_shapes(builders))
     own = Counts(*map(placed, np.array(counts, np.int32).T))

@@ -10,11 +10,11 @@ import numpy as np
 from jaxtyping import Array, Float
 lazy import scipy.sparse as sp
 
-from hyperjax._kernels import NeighbourTable, Reach, incident_excess, incident_sum
+from hyperjax._kernels import Reach, incident_excess, incident_sum
 from hyperjax._utilities import array_module, batched_cond, frozen, jit_off_host
 from hyperjax.networks import Hypergraph, PaddedHypergraph
 from hyperjax.projection._flattening import Flattening
-from hyperjax.projection._perron_map import PerronMap
+from hyperjax.projection._perron_map import AcrossEdges, PerronMap
 
 _MOST_CANCELLED = 16
 
@@ -77,10 +77,9 @@ class Connectivity(Clique):
 
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
-class _CliqueMap(PerronMap):
-    nodes: NeighbourTable
-    edges: NeighbourTable
-    weights: Float[Array, " m"]  # of each pair within the edge
+class _CliqueMap(AcrossEdges):
+    """The weights are those of each pair within an edge."""
+
     diagonal: Float[Array, " n"]
 
     def multiply(self, x: Float[Array, " n"]) -> Float[Array, " n"]:
@@ -90,6 +89,12 @@ class _CliqueMap(PerronMap):
             fixed, *values = frozen((self, x, totals, received))
             received += fixed._correction(*values)
         return received
+
+    def factors(self, x: np.ndarray) -> tuple[Any, Any]:
+        """The shift by the largest diagonal entry leaves nothing to subtract."""
+        shift = sp.diags_array(self.diagonal.max() - self.diagonal)
+        second = sp.hstack([self.nodes.matrix @ sp.diags_array(self.weights), shift])
+        return sp.vstack([self.edges.matrix, sp.eye_array(len(x))]), second
 
     def _correction(self, x: Array, totals: Array, rough: Array) -> Array:
         """Return the digits that float32 loses where a hub's own part is most of its sum."""

@@ -1,13 +1,27 @@
 """The eigenvalue problem of the supra-adjacency matrix, at a cost that follows the links."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import jax
 import numpy as np
 from jaxtyping import Array, Bool, Float
+lazy import scipy.sparse as sp
 
-from hyperjax._kernels import TARGETS, Arcs, Reach, Segments, link_sum
+from hyperjax._kernels import (
+    SOURCES,
+    TARGETS,
+    Arcs,
+    Colours,
+    Reach,
+    Segments,
+    as_digits,
+    hash_of,
+    link_sum,
+    scrambled,
+)
 from hyperjax._utilities import array_module, frozen, jit_off_host, resize
 from hyperjax.projection._perron_map import Adjacency
 
@@ -27,13 +41,41 @@ class Coupled(Adjacency):
     coupling: Float[Array, ""]
     num_layers: Float[Array, ""]
 
-    def multiply(self, x: Float[Array, " n"]) -> Float[Array, " n"]:
+    def multiply(self, x: Float[Array, " n"], theta: Any = None) -> Float[Array, " n"]:
+        """Apply the map, with the θ that x suggests unless one is given."""
         xp, totals, copies = array_module(x), x[: self.node_capacity], x[self.node_capacity :]
         received = link_sum(self.tensor, (None, copies), TARGETS)
         received = xp.where((copies > 0) | (received > 0), received, 0)  # 0 has no derivatives
         new_totals = resize(self.nodes.total(received), len(totals))
-        own, shared = self._shares(xp.sum(new_totals) / xp.sum(totals))
+        own, shared = self._shares(xp.sum(new_totals) / xp.sum(totals) if theta is None else theta)
         return xp.concatenate([new_totals, own * received + shared * self.nodes.spread(new_totals)])
+
+    def recurrent(self, cyclic: Any) -> Any:
+        """A copy that only receives passes its score on through its node's total alone."""
+        if not self.directed:
+            return cyclic
+        totals, copies = cyclic[: self.node_capacity], cyclic[self.node_capacity :]
+        sent = link_sum(self.tensor, (copies.astype(self.coupling.dtype), None), SOURCES)
+        return array_module(sent).concatenate([totals, copies & (sent > 0)])
+
+    def linear_at(self, x: Array) -> Callable[[Array], Array]:
+        return partial(self.multiply, theta=self._theta(x))
+
+    def factors(self, x: np.ndarray) -> tuple[Any, Any]:
+        (links, same), (own, shared) = super().factors(x), self._shares(self._theta(x))
+        count, owners = self.node_capacity, self.nodes.owners
+        total = sp.csr_array(
+            (np.ones(len(owners)), (owners, np.arange(len(owners)))), (count, len(owners))
+        )
+        first = sp.vstack([total @ links, links]) @ sp.eye_array(len(owners), len(x), k=count)
+        return first, sp.block_array([[sp.eye_array(count), None], [shared * total.T, own * same]])
+
+    def signature(self, colours: Colours, salt: Any) -> Colours:
+        copies = super().signature(colours[self.node_capacity :], salt)
+        totals = self.nodes.total(as_digits(copies, self.coupling.dtype))
+        totals = resize(totals, self.node_capacity)
+        copies += scrambled(hash_of(self.nodes.spread(totals)))
+        return array_module(copies).concatenate([hash_of(totals), copies])
 
     def scores(self, x: Array, product: Array, rate: Array) -> tuple[Array, Array, Array]:
         xp, shared = array_module(x), self._shares(rate)[1]
@@ -48,6 +90,10 @@ class Coupled(Adjacency):
     def from_nodes(self, scores: Array) -> Array:
         copies = self.nodes.spread(scores) / self.num_layers
         return array_module(scores).concatenate([scores, copies])
+
+    def _theta(self, x: Any) -> Array:
+        count = self.node_capacity
+        return self.multiply(x)[:count].sum() / x[:count].sum()
 
     def _shares(self, theta: Array) -> tuple[Array, Array]:
         """Return the weights, in θ x, of what a copy receives and of its node's θ t."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
+import numpy as np
 from jax.tree_util import Partial
 from jaxtyping import Array
 
@@ -54,12 +55,16 @@ class Flattening(Operator):
     def _step_work(self) -> int:
         return self.network._step_work
 
-    def _may_run_on_host(self, *parameters: Any) -> bool:
-        return self.network._may_run_on_host(vars(self), parameters)
+    def _is_plain(self, *parameters: Any) -> bool:
+        return self.network._is_plain(vars(self), parameters)
 
     def _within_components(self, on_host: bool) -> tuple[PerronMap, Arcs]:
         """Return a directed map without the links between strong components, and all its arcs."""
         raise NotImplementedError
+
+    def _nodes_of(self, positions: np.ndarray) -> np.ndarray:
+        """Return the nodes that these entries of the map's vector belong to."""
+        return positions
 
     def _check_spectrum(self) -> None:
         self.network._refuse_stack("padding would add eigenvalues")

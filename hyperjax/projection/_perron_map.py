@@ -1,12 +1,24 @@
 """A flattening's eigenvalue problem, as the solver takes it: with no names or exact lengths."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import jax
+import numpy as np
 from jaxtyping import Array, Bool, Float
+lazy import scipy.sparse as sp
 
-from hyperjax._kernels import TARGETS, Range, Reach, Tensor, link_sum
+from hyperjax._kernels import (
+    TARGETS,
+    Colours,
+    Range,
+    Reach,
+    Tensor,
+    incidence_signature,
+    link_signature,
+    link_sum,
+)
 
 
 @dataclass(frozen=True)
@@ -20,6 +32,22 @@ class PerronMap:
     range: Range
 
     def multiply(self, x: Float[Array, " n"]) -> Float[Array, " n"]:
+        raise NotImplementedError
+
+    def recurrent(self, cyclic: Any) -> Any:
+        """Return a mask of those `cyclic` entries whose own values the product feeds back."""
+        return cyclic
+
+    def linear_at(self, x: Array) -> Callable[[Array], Array]:
+        """Return the linear map that agrees with this one at x."""
+        return self.multiply
+
+    def factors(self, x: np.ndarray) -> tuple[Any, Any]:
+        """Return `linear_at(x)`, or a shift of it, as two nonnegative matrices to apply in turn."""
+        raise NotImplementedError
+
+    def signature(self, colours: Colours, salt: Any) -> Colours:
+        """Return, for each entry, a hash of the weights and the colours that feed it."""
         raise NotImplementedError
 
     def scores(self, x: Array, product: Array, rate: Array) -> tuple[Array, Array | None, Array]:
@@ -81,6 +109,25 @@ class Adjacency(PerronMap):
     def multiply(self, x: Float[Array, " n"]) -> Float[Array, " n"]:
         return link_sum(self.tensor, (None, x), TARGETS)
 
+    def factors(self, x: np.ndarray) -> tuple[Any, Any]:
+        tensor: Any = self.tensor
+        return tensor.matrix, sp.eye_array(tensor.matrix.shape[0])
+
+    def signature(self, colours: Colours, salt: Any) -> Colours:
+        return link_signature(colours, self.tensor, self.range.largest.dtype, salt)
+
     @property
     def directed(self) -> bool:
         return self.tensor.directed
+
+
+@dataclass(frozen=True)
+class AcrossEdges(PerronMap):
+    """A map that carries values from a hypergraph's nodes to its weighted edges, and back."""
+
+    nodes: Any
+    edges: Any
+    weights: Float[Array, " m"]
+
+    def signature(self, colours: Colours, salt: Any) -> Colours:
+        return incidence_signature(colours, self.nodes, self.edges, self.weights)

@@ -1,6 +1,7 @@
 """The flattening in which edges are vertices too."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import jax
 import numpy as np
@@ -9,11 +10,11 @@ from jax.tree_util import Partial
 from jaxtyping import Array, Float
 lazy import scipy.sparse as sp
 
-from hyperjax._kernels import NeighbourTable, Reach, incident_sum, to_host
+from hyperjax._kernels import Reach, incident_sum, to_host
 from hyperjax._utilities import pad, resize, scalar
 from hyperjax.networks import Hypergraph
 from hyperjax.projection._flattening import Flattening
-from hyperjax.projection._perron_map import PerronMap
+from hyperjax.projection._perron_map import AcrossEdges
 from hyperjax.solvers import Layout
 
 
@@ -60,12 +61,8 @@ class Star(Flattening):
 
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
-class _StarMap(PerronMap):
+class _StarMap(AcrossEdges):
     """Two products lead from the nodes back to them, so the edges need not be in the vector."""
-
-    nodes: NeighbourTable
-    edges: NeighbourTable
-    weights: Float[Array, " m"]
 
     @property
     def amplification(self) -> float:
@@ -83,6 +80,10 @@ class _StarMap(PerronMap):
 
     def multiply(self, x: Float[Array, " n"]) -> Float[Array, " n"]:
         return self.to_nodes(self.to_edges(x))
+
+    def factors(self, x: np.ndarray) -> tuple[Any, Any]:
+        squares = sp.diags_array((self.weights / self.range.unit) ** 2)
+        return self.edges.matrix, self.nodes.matrix @ squares
 
     def scores(self, x: Array, product: Array, rate: Array) -> tuple[Array, Array, Array]:
         return product, self.to_edges(x), self.range.unit * rate**0.5

@@ -15,6 +15,7 @@ from hyperjax._kernels import (
     Arcs,
     link_matrix,
     link_sum,
+    node_capacity,
     reach_if_changed,
     round_up,
     to_host,
@@ -98,6 +99,10 @@ class Supra(OfMultiplex):
         )
         view = Coupled(reach, span, tensor, by_node, by_layer, self.coupling, count)
         return to_host(view) if on_host else view
+
+    def _nodes_of(self, positions: np.ndarray) -> np.ndarray:
+        first = node_capacity(self.network.links.axes)
+        return self._groups(on_host=True)[0].owners[positions - first]
 
     def _groups(self, on_host: bool) -> tuple[Any, ...]:
         """Return the copies grouped by node, and by layer."""

@@ -3,8 +3,8 @@
 from hyperjax.solvers._driver import drive
 from hyperjax.solvers._fixed_point._estimate import LEAST_GAIN
 from hyperjax.solvers._fixed_point._fixed_point import Solution, fixed_point
-from hyperjax.solvers._fixed_point._iteration import Iteration, Report, least_score
-from hyperjax.solvers._fixed_point._problem import PASSES, Advice, Problem, Progress, Vector
+from hyperjax.solvers._fixed_point._iteration import CRAWLING_STEPS, Iteration, Report, least_score
+from hyperjax.solvers._fixed_point._problem import PASSES, Advice, Finish, Problem, Progress, Vector
 from hyperjax.solvers._operator import Entries, Layout, Operator
 from hyperjax.solvers._settings import MAX_ITER, check_settings
 from hyperjax.solvers._solve import iteration_for, solve

@@ -10,7 +10,7 @@ from hyperjax._utilities import concrete, frozen, is_traced, under_jit, with_sta
 from hyperjax.solvers._driver import Solver, drive
 from hyperjax.solvers._failed_derivative import raising_on_nan
 from hyperjax.solvers._fixed_point._implicit import differentiable
-from hyperjax.solvers._fixed_point._iteration import Iteration, Report
+from hyperjax.solvers._fixed_point._iteration import Iteration, IterationOnHost, Report
 from hyperjax.solvers._fixed_point._problem import Problem
 from hyperjax.solvers._status import ConvergenceError, Status, explain
 
@@ -34,16 +34,18 @@ def solve(
             status, int(report.steps), float(report.error), float(frozen(tol)), tol.dtype
         )
 
-    return run(iteration_for(problem, tol, max_iter), differentiable, message, throw, on_host)
+    return run(
+        iteration_for(problem, tol, max_iter, on_host), differentiable, message, throw, on_host
+    )
 
 
-def iteration_for(problem: Problem, tol: Any, max_iter: Any) -> Iteration:
+def iteration_for(problem: Problem, tol: Any, max_iter: Any, on_host: bool) -> Iteration:
     """Return the solver of a problem.
 
     A surrounding `jit` compiles anyway, so there the concrete scalars become constants, and the
     branches that they rule out cost no compiling.
     """
-    iteration = Iteration(problem, tol, max_iter)
+    iteration = (IterationOnHost if on_host else Iteration)(problem, tol, max_iter)
     return with_static_scalars(iteration) if under_jit() else iteration
 
 

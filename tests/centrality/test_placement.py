@@ -10,7 +10,10 @@ from hyperjax.centrality._engine import _placement
 from tests.centrality.cases import documented_code, every_centrality
 from tests.helpers import distance, others_of, promised, random_edges
 
-pytestmark = pytest.mark.one_path
+pytestmark = [
+    pytest.mark.one_path,
+    pytest.mark.skipif("jax.default_backend() != 'cpu'", reason="an accelerator always compiles"),
+]
 
 
 @pytest.fixture(autouse=True)

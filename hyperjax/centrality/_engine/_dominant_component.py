@@ -14,7 +14,6 @@ from jaxtyping import Array, Bool, Int
 from hyperjax._kernels import Arcs, Reach, gather, highest_upstream, scatter_max
 from hyperjax._utilities import (
     array_module,
-    default_float,
     jit_off_host,
     reduce_together,
     select,
@@ -55,11 +54,17 @@ def is_contested(reach: Reach) -> Any:
 
 
 def eliminate(
-    old: Candidates, labels: Int[Array, " n"], before: Array, after: Array, bounds: Dominance
+    old: Candidates,
+    labels: Int[Array, " n"],
+    before: Array,
+    after: Array,
+    bounds: Dominance,
+    resolution: float,
 ) -> Candidates:
     """Eliminate the components that one step, on logarithms, shows to be beaten.
 
-    `labels` gives each entry's component, as the position of one of its entries.
+    `labels` gives each entry's component, as the position of one of its entries. Eigenvalues tie
+    if they differ by less than the `resolution` of the stored weights, or by rounding.
     """
     xp, (weights, power, slack, rounding, inexactness) = array_module(after), bounds
     taking_part = old.alive & (weights > 0) & (xp.maximum(before, after) > -np.inf)
@@ -89,9 +94,8 @@ def eliminate(
     if slack is not None:
         best = xp.minimum(best * slack, best / slack)
 
-    # Rounding grows with the size of a logarithm. And a solve in float64 must not settle a tie by
-    # the rounding of weights that were stored in float32.
-    resolution = max(np.finfo(after.dtype).eps ** 0.75, 4 * np.finfo(default_float()).eps)
+    # Rounding grows with the size of a logarithm.
+    resolution = max(np.finfo(after.dtype).eps ** 0.75, resolution)
     margin = (resolution * rounding + 16 * inexactness) * (1 + depth / 16)
     standing = (upper >= best - margin) & (upper > -np.inf)
     number, spread = reduce_together(

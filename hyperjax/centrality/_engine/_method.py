@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self, dataclass_transform
 import jax
 import numpy as np
 
+from hyperjax.centrality._engine._chain import Chain
 from hyperjax.solvers import Status
 
 
@@ -51,6 +52,8 @@ class Theory(NamedTuple):
     homogeneous: Any = np.False_
     """Whether the update has degree 1, so that one component takes all the score."""
     dominance: Dominance = Dominance()
+    neutral: Any = np.False_
+    """Whether the update has degree 1, but components that tie may share the score."""
     linear: Any = np.False_
     """Whether the update takes no powers, so that it needs no logarithms to stay in range."""
     symmetric: bool = False
@@ -110,6 +113,11 @@ class Method:
     def theory(self) -> Theory:
         return Theory()
 
+    @property
+    def chain(self) -> Chain:
+        """The update's Jacobian. Only a method that may be homogeneous or neutral needs it."""
+        raise NotImplementedError
+
     def prepared(self) -> Self:
         """Return the method with any values that all its steps share."""
         return self
@@ -132,6 +140,10 @@ class Method:
     def from_nodes(self, scores: Any) -> Any:
         """Return a whole x to start from, given the entries that belong to the nodes."""
         return scores
+
+    def nodes_of(self, positions: np.ndarray) -> np.ndarray:
+        """Return the nodes that these entries of x belong to."""
+        return positions
 
     def others_step(self, logs: Any, new_logs: Any) -> Any:
         """Estimate how far a step of x moves the edges' scores, if that can be much further."""

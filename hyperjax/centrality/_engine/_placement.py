@@ -15,7 +15,7 @@ import numpy as np
 
 from hyperjax._utilities import Staged, default_float
 from hyperjax.centrality._engine._method import Method
-from hyperjax.solvers import Status
+from hyperjax.solvers import CRAWLING_STEPS, Report, Status
 
 # Work is counted in array entries, of which the host goes through about one a nanosecond.
 COMPILING_WORK = 1_000_000_000
@@ -27,10 +27,11 @@ _work_on_host: Counter[Hashable] = Counter()
 
 @dataclass(frozen=True)
 class Placement:
-    """Where one call runs. `program` is None if the host cannot run it."""
+    """Where one call runs. `program` is None if it must begin compiled."""
 
     program: Hashable | None = None
     step_work: int = 0
+    is_plain: bool = False  # whether the host can take over, as it can from an accelerator too
 
     @classmethod
     def of(cls, method: Method, network: Any, settings: Any) -> Self:
@@ -38,13 +39,16 @@ class Placement:
         leaves, structure = jax.tree.flatten(parameters, lambda node: isinstance(node, Staged))
         if any(isinstance(leaf, Staged) for leaf in leaves):  # a user's function is written in JAX
             return cls()
-        if not source._may_run_on_host(leaves, settings):
+        if not source._is_plain(leaves, settings):
             return cls()
+        step_work = source._step_work + _STEP_OVERHEAD
+        if not network._is_on_cpu:
+            return cls(None, step_work, is_plain=True)
         shapes = network._of_structure(
             "shapes", lambda: tuple(table.shape for table in jax.tree.leaves(network._structure))
         )
         program: Any = structure, type(source), shapes, default_float()
-        return cls(program, source._step_work + _STEP_OVERHEAD)
+        return cls(program, step_work, is_plain=True)
 
     @property
     def on_host(self) -> bool:
@@ -56,7 +60,19 @@ class Placement:
         """Count a solve on the host towards the cost of compiling its program."""
         _work_on_host[self.program] += steps * self.step_work
 
-    def may_retry_on_host(self, status: Status) -> bool:
-        """Return whether a compiled solve failed in a way that the host's float64 may not."""
-        in_float32 = self.program is not None and not self.on_host and default_float() != np.float64
-        return in_float32 and status in (Status.STALLED, Status.TIE, Status.NOT_FINITE)
+    def may_retry_on_host(self, status: Status, tol: Any, max_iter: Any) -> bool:
+        """Return whether a compiled solve failed in a way that the host may not.
+
+        The host has float64, and Newton's method for a solve that crawls.
+        """
+        if not self.is_plain or float(tol) < 4 * np.finfo(default_float()).eps:
+            return False
+        if status == Status.MAX_ITER:
+            return int(max_iter) > CRAWLING_STEPS
+        return status in (Status.STALLED, Status.TIE, Status.NOT_FINITE)
+
+    def doubts(self, report: Report, tol: Any, max_iter: Any) -> bool:
+        """Return whether a compiled solve crawled, on a network that the host can soon check."""
+        small = self.is_plain and self.step_work < 3 * _STEP_OVERHEAD
+        crawled = small and int(report.steps) > CRAWLING_STEPS
+        return crawled and self.may_retry_on_host(Status.STALLED, tol, max_iter)

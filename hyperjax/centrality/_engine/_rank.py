@@ -26,6 +26,7 @@ from hyperjax.centrality._engine._dominant_component import (
     second_stage,
 )
 from hyperjax.centrality._engine._method import Method
+from hyperjax.centrality._engine._near_ties import explain_near_tie
 from hyperjax.centrality._engine._placement import Placement
 from hyperjax.centrality._engine._ranking import Ranking
 from hyperjax.centrality._engine._start import Start
@@ -33,7 +34,6 @@ from hyperjax.centrality._result import Centrality, Notes, names_field
 from hyperjax.solvers import (
     MAX_ITER,
     RUNNING,
-    ConvergenceError,
     Status,
     check_settings,
     drive,
@@ -42,6 +42,10 @@ from hyperjax.solvers import (
 )
 
 Init = Centrality | ArrayLike | None
+
+
+class _RetryOnHost(Exception):
+    """A compiled solve has failed in a way that the host may not."""
 
 
 def rank[R: Centrality](
@@ -65,8 +69,13 @@ def rank[R: Centrality](
     settings = check_settings(tol, max_iter, default_float())
     placement = Placement.of(method, network, (settings, init))
 
-    def diagnose(status: Status, notes: Notes) -> str | None:
+    def diagnose(on_host: bool, status: Status, notes: Notes) -> str | None:
         network._check_weights()
+        if not on_host and placement.may_retry_on_host(status, *settings):
+            raise _RetryOnHost
+        if status == Status.TIE and notes.num_candidates <= 1:
+            rivals = [network.node_names[int(k)] for k in method.nodes_of(np.asarray(notes.rivals))]
+            return explain_near_tie(rivals, on_host, method.tie_remedy)
         return method.explain(status) or explain_tie(
             status, notes.num_candidates, method.tie_remedy
         )
@@ -76,18 +85,17 @@ def rank[R: Centrality](
         own = to_host(settings) if on_host else settings
         if getattr(problem.method.network, "directed", False):
             problem = _after_first_stage(problem, method.network, own, on_host)
-        scores, notes, report = solve(problem, *own, throw, diagnose, on_host)
+        scores, notes, report = solve(problem, *own, throw, partial(diagnose, on_host), on_host)
         if not on_host:
+            if placement.doubts(report, *settings):
+                raise _RetryOnHost
             return scores, notes, report
         placement.record(int(report.steps))
         return jax.tree.map(_in_precision, (scores, notes, report))
 
     try:
         scores, notes, report = attempt(placement.on_host)
-    except ConvergenceError as error:
-        # A call that float64 can finish must not fail because it has been repeated often.
-        if not placement.may_retry_on_host(error.status):
-            raise
+    except _RetryOnHost:
         scores, notes, report = attempt(on_host=True)
 
     for of in "nodes", "edges", "layers":
@@ -104,7 +112,9 @@ def _problem(method: Method, network: Any, init: Init, on_host: bool) -> Ranking
     parameters = replace(method, network=None)
     method = replace(parameters if on_host else with_scalars_placed(parameters), network=view)
     rest = Start.of(init, network, method), network._count("nodes")
-    return Ranking(method, *(to_host(rest) if on_host else rest))
+    if not on_host:
+        return Ranking(method, *rest)
+    return Ranking(method, *to_host(rest), resolution=network._weight_resolution)
 
 
 def _after_first_stage(problem: Ranking, source: Any, settings: Any, on_host: bool) -> Ranking:
@@ -123,7 +133,8 @@ def _after_first_stage(problem: Ranking, source: Any, settings: Any, on_host: bo
         method=replace(method, network=inner),
         stage=Stage(view.reach.fed, two, converged, running),
     )
-    logs, _, notes, report = drive(frozen(iteration_for(first, *settings)), on_host)
+    tol, max_iter = settings
+    logs, _, notes, report = drive(frozen(iteration_for(first, tol, max_iter, on_host)), on_host)
     stage, cyclic = _second_stage(frozen(method), arcs, logs, notes.num_candidates, report.status)
     view = replace(view, reach=view.reach._replace(cyclic=cyclic))
     return replace(problem, method=replace(method, network=view), stage=stage)

@@ -4,7 +4,7 @@ The iterate is log x, with its largest entry at 0. Forward steps and derivatives
 `_update` and `_damped`. Around those, a forward solve warms up and finds the dominant component.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -28,11 +28,22 @@ from hyperjax.centrality._engine._dominant_component import (
     eliminate,
     is_contested,
 )
+from hyperjax.centrality._engine._finish import by_newton, without_fading_scores
 from hyperjax.centrality._engine._method import Method, Scores, Theory
+from hyperjax.centrality._engine._near_ties import Mixing, mixing
 from hyperjax.centrality._engine._start import Start
 from hyperjax.centrality._engine._warmup import Warming, damped_warmup, plain_warmup, relative_step
 from hyperjax.centrality._result import Notes
-from hyperjax.solvers import RUNNING, Advice, Problem, Progress, Status, Vector, first_status
+from hyperjax.solvers import (
+    RUNNING,
+    Advice,
+    Finish,
+    Problem,
+    Progress,
+    Status,
+    Vector,
+    first_status,
+)
 
 _LONG_SOLVE = 100  # a derivative's solve is damped as this step of the forward one is
 
@@ -42,6 +53,7 @@ class Carry(NamedTuple):
     layers: Any  # the logarithms of the layers' scores that it came from, or None
     candidates: Candidates
     status: Array  # RUNNING, unless the input is invalid or an earlier stage failed
+    rivals: Array  # the positions of two entries whose parts may nearly tie
 
 
 @jax.tree_util.register_dataclass
@@ -51,13 +63,14 @@ class Ranking(Problem):
     init: Start
     num_nodes: Array
     stage: Stage | None = None
+    resolution: float = field(default=0.0, metadata={"static": True})  # of the stored weights
 
     logarithms = True
 
     @cached_property
     def theory(self) -> Theory:
-        theory = self.method.theory  # Python's own booleans have no logical ~
-        return Theory(*(np.bool_(each) if isinstance(each, bool) else each for each in theory))
+        theory: Any = self.method.theory  # Python's own booleans have no logical ~
+        return Theory._make(np.bool_(each) if isinstance(each, bool) else each for each in theory)
 
     @property
     def memory(self) -> int:
@@ -74,6 +87,13 @@ class Ranking(Problem):
     @property
     def caution(self) -> Any:
         return self.theory.caution
+
+    @property
+    def rounding(self) -> Any:
+        """A hub's sum of like terms rounds one way, which matters where parts nearly tie."""
+        degree, xp = self.init.largest_degree, array_module(self.init.largest_degree)
+        of_hubs = xp.minimum(xp.sqrt(degree.astype(self.init.scores.dtype)) / 16, 25)
+        return select(self._has_degree_one, of_hubs, 0 * of_hubs)
 
     @property
     def hidden_work(self) -> int:
@@ -108,7 +128,7 @@ class Ranking(Problem):
         image = Wide(xp.zeros_like(x), x.dtype.type(0), logarithmic=method.wide)
         has_layers = method.wide and method.also_scores == "layers"
         layers = xp.zeros(method.network.others_capacity, x.dtype) if has_layers else None
-        return x, Carry(image, layers, candidates, status)
+        return x, Carry(image, layers, candidates, status, xp.zeros(2, np.int32))
 
     def warm_up(
         self, x: Vector, carry: Carry, tol: Any, max_iter: Any
@@ -117,7 +137,8 @@ class Ranking(Problem):
         if theory.warmup is None:
             return x, carry, 0
         state, going = Warming.at(x, method.network.others_capacity), carry.status == RUNNING
-        if possibly(needed := all_of(~theory.unique, init.cold | theory.warmup.after_init, going)):
+        several = all_of(~theory.unique, ~theory.neutral)
+        if possibly(needed := all_of(several, init.cold | theory.warmup.after_init, going)):
             state = damped_warmup(method, theory.warmup, state, needed, init, tol, max_iter)
         if method.contracting and possibly(needed := all_of(theory.unique, init.cold, going)):
             state = plain_warmup(method, state, needed, tol, max_iter)
@@ -131,17 +152,19 @@ class Ranking(Problem):
         method, theory, xp = self.method, self.theory, array_module(x)
 
         def apply(plain: bool) -> tuple[Wide, Any]:
-            y = method.others(given := self._given(x, plain))
+            y = method.others(given := self._given(x, plain, progress.values))
             return self._update(given, y), None if old.layers is None else y.logs
 
         image, layers = branch(~theory.linear, partial(apply, False), partial(apply, True))
-        new, candidates = self._damped(x, image, progress.steps), old.candidates
+        new, candidates = self._damped(x, image, progress.steps, progress.values), old.candidates
         if possibly(self.theory.homogeneous):
             labels, undecided = (
                 method.network.reach.components,
                 (candidates.number > 1) & ~candidates.tied,
             )
-            decide = partial(eliminate, candidates, labels, x, new, theory.dominance)
+            decide = partial(
+                eliminate, candidates, labels, x, new, theory.dominance, self.resolution
+            )
             candidates = batched_cond(undecided, decide, candidates)
             new = xp.where(candidates.alive, new, -np.inf)
         new, on_trial = self.init.afresh_if_misled(_top_at_zero(new), progress, theory.unique)
@@ -171,7 +194,36 @@ class Ranking(Problem):
                 (old.status != RUNNING, old.status), (tied, Status.TIE), (np.True_, on_decision)
             ),
         )
-        return new, Carry(image, layers, candidates, old.status), advice
+        return new, Carry(image, layers, candidates, old.status, old.rivals), advice
+
+    def hidden_gain(
+        self, x: Vector, carry: Carry, ending: Any, enough: Any, steps: Any, tol: Any
+    ) -> tuple[Any, Carry]:
+        if not possibly(needed := all_of(self._has_degree_one, ending)):
+            return None, carry
+
+        def measure() -> Mixing:
+            counted, laziness = (
+                self.method.chain.recurrent(self._dominant(carry)),
+                self.theory.damping + 0.15 * self.theory.directed,
+            )
+            return mixing(self.method.chain, x, carry.image, counted, laziness, enough, steps, tol)
+
+        gain, rivals = batched_cond(needed, measure, Mixing(x.dtype.type(0), carry.rivals))
+        return gain, carry._replace(rivals=rivals)
+
+    def finish(self, x: Vector, carry: Carry, tol: Any, max_iter: int) -> Finish | None:
+        if carry.candidates.tied or carry.status != RUNNING or tol == 0:
+            return None
+        if self._has_degree_one:
+            end = by_newton(self, x, carry, self._dominant(carry), tol, max_iter)
+        else:
+            end = without_fading_scores(self, x, carry, tol, max_iter)
+        if end is None:
+            return None
+        given = self._given(end.x, plain=bool(self.theory.linear))
+        image = self._update(given, self.method.others(given))
+        return end._replace(carry=end.carry._replace(image=image))
 
     def answer(self, x: Vector, image: Vector, carry: Carry) -> Scores:
         update = carry.image
@@ -190,23 +242,32 @@ class Ranking(Problem):
         outside: Any = np.int32(0)
         if possibly(self.theory.homogeneous):
             # A score in the dominant component may be 0 by underflow.
-            dominant = (
-                carry.candidates.alive
-                & method.network.reach.cyclic
-                & (theory.dominance.weights > 0)
-            )
+            dominant = self._dominant(carry)
             inside = xp.sum((answer.nodes > 0) | dominant[:count], dtype=x.dtype).astype(np.int32)
             outside = select(theory.homogeneous, self.num_nodes - inside, outside)
         beyond = None if self.init.beyond is None else xp.exp(x[count:] - xp.max(x[:count]))
         return status, Notes(
-            theory.unique & (status != Status.TIE), outside, carry.candidates.number, beyond
+            theory.unique & (status != Status.TIE),
+            outside,
+            carry.candidates.number,
+            carry.rivals,
+            beyond,
         )
 
-    def _given(self, x: Vector, plain: bool) -> Any:
-        """Return the iterate in the form that the method takes."""
+    @property
+    def _has_degree_one(self) -> Any:
+        return ~all_of(~self.theory.homogeneous, ~self.theory.neutral)
+
+    def _dominant(self, carry: Carry) -> Any:
+        """Return a mask of the entries that lie on cycles, in the components that are still in."""
+        voters = self.theory.dominance.weights > 0
+        return carry.candidates.alive & self.method.network.reach.cyclic & voters
+
+    def _given(self, x: Vector, plain: bool, values: Any = None) -> Any:
+        """Return the iterate in the form that the method takes. `values` is exp(x), if known."""
         if self.method.wide and not plain:
             return Wide(x)
-        values = array_module(x).exp(x)
+        values = array_module(x).exp(x) if values is None else values
         return Wide.of(values) if self.method.wide else values
 
     def _update(self, given: Any, y: Any) -> Wide:
@@ -215,14 +276,15 @@ class Ranking(Problem):
         image = image.as_logarithms() if self.method.wide else image
         return replace(image, offset=image.entries.dtype.type(0) + image.offset)
 
-    def _damped(self, x: Vector, image: Wide, steps: Any) -> Vector:
+    def _damped(self, x: Vector, image: Wide, steps: Any, values: Any = None) -> Vector:
         """Return the logarithms of the next iterate, which mixes the update with x."""
         theory, xp, kept = self.theory, array_module(x), self.theory.damping
         if theory.cycles_from is not None:
             kept = select(steps >= theory.cycles_from, 0.5, kept)
         if image.logarithmic:
-            return select(kept > 0, (1 - kept) * image.entries + kept * x, image.entries)
-        old, new, count = xp.exp(x), image.entries, self.method.node_entries
+            mixed = (1 - kept) * image.entries + kept * x if possibly(kept > 0) else x
+            return select(kept > 0, mixed, image.entries)
+        old, new, count = self._given(x, True, values), image.entries, self.method.node_entries
         mixed = (1 - kept) * old[:count].sum() / new[:count].sum() * new + kept * old
         # An entry that receives nothing is 0 at once, and not just in the limit.
         return safe_log(mixed if theory.symmetric else xp.where(new == 0, 0, mixed))

@@ -32,7 +32,8 @@ class Start(NamedTuple):
     scores: Float[Array, " n"]
     beyond: Any  # an earlier solve's entries beyond the nodes', or 0 if unknown
     cold: Bool[Array, ""]  # whether to ignore the scores
-    places: Int[Array, ""]  # the size of the network's own tables, outside any stack
+    num_edges: Int[Array, ""]  # of the network itself, whatever its stack or its shards
+    largest_degree: Int[Array, ""]
 
     @classmethod
     def of(cls, init: Any, network: Network, method: Method) -> Start:
@@ -47,13 +48,12 @@ class Start(NamedTuple):
         scores = None if init is None else network._own(_checked(init, network), "nodes")
         rest, beyond = method.other_entries, getattr(init, "notes", None)
         known = beyond.beyond if beyond and np.shape(beyond.beyond) == (rest,) else None
-        counts = network._counts
-        places = counts.places if counts else scalar(min(network._table.places, 2**30), np.int32)
         return cls(
             padded(scores, length),
             padded(known, rest) if rest else None,
             scalar(init is None, np.bool_),
-            places,
+            network._count("edges"),
+            network._largest_degree,
         )
 
     def logs(self, method: Method, support: Array, tol: Array) -> Array:

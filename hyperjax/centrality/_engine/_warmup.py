@@ -16,7 +16,7 @@ from hyperjax.centrality._engine._method import Method, Warmup
 from hyperjax.centrality._engine._start import Start
 from hyperjax.solvers import LEAST_GAIN
 
-_CHEAP_WORK = 1_000_000  # places in a table, times steps: a few milliseconds
+_CHEAP_WORK = 200_000  # edges times steps: a few milliseconds
 _SHORT_STEP = 0.03
 _MOST_UNSETTLED_STEPS = 200
 _SLOWEST_RATE = 0.5
@@ -51,7 +51,7 @@ def damped_warmup(
     On a small network that is all the way.
     """
     xp, support = array_module(state.x), method.support
-    cheap_steps = _CHEAP_WORK // start.places
+    cheap_steps = _CHEAP_WORK // (start.num_edges + 200)
 
     def mixed(old: Array, new: Array) -> Array:
         return warmup.damping * old + (1 - warmup.damping) * new if warmup.damping else new
@@ -63,9 +63,8 @@ def damped_warmup(
         x = xp.where(support, x, -np.inf)
         x -= xp.max(x)
         steps, residual = old.steps + 1, relative_step(xp.exp(old.x), xp.exp(x))
-        settled = (residual < xp.minimum(old.residual, _SHORT_STEP)) | (
-            steps > _MOST_UNSETTLED_STEPS
-        )
+        shrinking = residual < xp.minimum(old.residual, _SHORT_STEP)
+        settled = shrinking | (steps > _MOST_UNSETTLED_STEPS)
         over = (steps > 2) & (~(residual > tol / 20) | settled & (steps >= cheap_steps))
         return Warming(x, y, steps, residual, ~over & (steps < max_iter // 2))
 

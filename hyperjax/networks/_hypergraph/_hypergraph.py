@@ -306,6 +306,9 @@ class Hypergraph(Attributed):
         nodes, edges = self.incidences[:2]
         return 2 * edges.places + 30 * nodes.capacity + 4 * edges.capacity
 
+    def _edge_counts(self) -> Array:
+        return self.incidences.edge_counts
+
     def _view(self, on_host: bool = False) -> PaddedHypergraph:
         """Return the form that the methods compute on: the compiled one, or the host's."""
         if on_host:
@@ -345,7 +348,8 @@ class Hypergraph(Attributed):
     def _carry(self, values: Any, reduce: Reduce, of: str) -> Array:
         """Carry values from the "nodes" or the "edges" to the other side."""
         self._refuse_batch()
-        on_host = self._may_run_on_host(values) and self._step_work < 4 * _LARGEST_KEPT_MATRIX
+        small = self._step_work < 4 * _LARGEST_KEPT_MATRIX
+        on_host = small and self._is_plain(values) and self._is_on_cpu
         tables = self._host_tables if on_host else self.incidences[:2]
         lengths, way = (self.num_nodes, self.num_edges), 1 if of == "nodes" else -1
         return carry(values, reduce, tables[::way], lengths[::way], of, on_host)

@@ -174,7 +174,7 @@ class Multiplex(NodeAttributed):
     @property
     def degrees(self) -> Float[Array, " nodes"]:
         """The total weight of the links that each node receives, over all the layers."""
-        tensor, span, _ = self._view(self._may_run_on_host(), "nodes")
+        tensor, span, _ = self._view(self._is_plain(), "nodes")
         return trim(_received(tensor, span), self.num_nodes)
 
     def edge_list(self) -> list[tuple[Any, Any, Any]]:
@@ -254,6 +254,9 @@ class Multiplex(NodeAttributed):
     @property
     def _step_work(self) -> int:
         return 2 * self._table.places + 30 * self._table.capacity + 4 * self.links.copies.capacity
+
+    def _edge_counts(self) -> Array:
+        return self.links.link_counts
 
     def _view(self, on_host: bool = False, between: Between = "nodes in layers") -> PaddedMultiplex:
         """Return the form that the methods compute on: the compiled one, or the host's."""

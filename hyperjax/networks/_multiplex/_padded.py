@@ -29,7 +29,7 @@ from hyperjax._kernels import (
     wide_link_sum,
     without_layers,
 )
-from hyperjax._utilities import array_module, default_float
+from hyperjax._utilities import array_module, default_float, to_device
 from hyperjax.networks._multiplex._copies import Copies
 
 Between = Literal["nodes in layers", "nodes", "copies"]
@@ -44,6 +44,7 @@ class Structure(NamedTuple):
     layers: Int[Array, " links"]
     reach: Reach  # whatever the weights
     copies: Copies
+    link_counts: Int[Array, " nodes"]  # that each node receives
 
     @classmethod
     def of(
@@ -60,7 +61,9 @@ class Structure(NamedTuple):
         reach = reach_on_host(arcs, node_capacity(axes), directed)
         targets, sources, layers = (link_vector(each, devices) for each in columns)
         copies = Copies.of(columns, num_nodes, num_layers, directed, devices)
-        return cls(axes, targets, sources, layers, reach, copies)
+        ends = columns[0] if directed else np.append(*columns[:2])
+        counts = to_device(np.bincount(ends, minlength=node_capacity(axes)).astype(np.int32))
+        return cls(axes, targets, sources, layers, reach, copies, counts)
 
     def tensor(self, between: Between, weights: Weights) -> Tensor:
         """Lay out the weights, relative to the largest, for one kind of sum.

@@ -9,7 +9,7 @@ convergence if the acceleration was at fault. If rounding was, the window's net 
 residual with the noise averaged out. All lengths here are relative to the size of the iterate.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Array
@@ -26,6 +26,7 @@ _PATIENCE = 8  # steps without a new best residual
 class Estimate(NamedTuple):
     error: Array
     gain: Array  # the largest ratio of distance moved to change in residual
+    hidden: Array  # a larger ratio that the problem has found by other means, or 0
     best: Array  # the smallest residual since the last window
     waited: Array  # steps since then, or since the window opened
     window: Array  # the length of the open window, or 0
@@ -33,7 +34,7 @@ class Estimate(NamedTuple):
 
 def first_estimate(dtype: np.dtype) -> Estimate:
     zero, infinity = dtype.type(0), dtype.type(np.inf)
-    return Estimate(infinity, zero, infinity, zero, zero)
+    return Estimate(infinity, zero, zero, infinity, zero, zero)
 
 
 def update_estimate(
@@ -72,8 +73,10 @@ def update_estimate(
     gain = xp.fmax(old.gain * xp.exp(-stride / _NEIGHBOURHOOD), stride / (residual_change + floor))
     gain = select(closing, xp.fmax(gain, drift / (abs(old.best - residual) + floor)), gain)
     # Rounding can hide the gain from single steps, but only a large one makes a solve this long.
-    gain = xp.maximum(gain, steps / 3)
-    bound = xp.maximum(_SAFETY * gain, least_gain + _EARLY_GAIN * xp.exp(-1.4 * steps))
+    gain = xp.maximum(gain, xp.maximum(steps / 3, old.hidden / _SAFETY))
+    # The slower a direction, the more the faster ones in a step dilute what it shows.
+    safety = _SAFETY * xp.minimum(1 + gain / 1000, 8)
+    bound = xp.maximum(safety * gain, least_gain + _EARLY_GAIN * xp.exp(-1.4 * steps))
     error = bound * xp.maximum(residual, unseen)
     error = select(closing, xp.minimum(error, drift * xp.maximum(bound / waited, 1)), error)
     error = xp.maximum(error, LEAST_GAIN / 4 * unseen) + xp.maximum(gain, 1) * noise
@@ -90,7 +93,17 @@ def update_estimate(
     return Estimate(
         error=error,
         gain=gain,
+        hidden=old.hidden,
         best=select(restart, residual, old.best),
         waited=select(restart, 0, waited),
         window=select(opening, length, select(closing, 0, old.window)),
     ), stalled
+
+
+def with_hidden_gain(old: Estimate, gain: Any, enough: Any, tol: Any) -> Estimate:
+    """Take account of a gain that no step has shown, if it is more than `enough` to reach `tol`."""
+    missed = gain > enough
+    return old._replace(
+        error=select(missed, array_module(gain).minimum(tol * gain / enough, 2), old.error),
+        hidden=select(missed, gain, old.hidden),
+    )

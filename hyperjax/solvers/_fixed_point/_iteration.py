@@ -23,6 +23,7 @@ from hyperjax.solvers._fixed_point._estimate import (
     Estimate,
     first_estimate,
     update_estimate,
+    with_hidden_gain,
 )
 from hyperjax.solvers._fixed_point._problem import Problem, Progress, Vector
 from hyperjax.solvers._status import RUNNING, Status, first_status
@@ -30,6 +31,8 @@ from hyperjax.solvers._status import RUNNING, Status, first_status
 _LARGEST_RISE = 2  # of the residual, in an accelerated step
 _SHARE_OF_STRIDE = 0.1  # a long leap in a slow direction may leave this much behind, to be undone
 _LARGEST_LOG_CORRECTION = 2
+CRAWLING_STEPS = 300
+_CRAWLING_GAIN = 1e4
 
 
 class Report(NamedTuple):
@@ -52,7 +55,7 @@ class State(NamedTuple):
     history: History  # empty unless `x` is an extrapolation
     estimate: Estimate
     steps: Array
-    status: Array
+    status: Any
 
 
 def least_score(tol: Array, count: int) -> Array:
@@ -98,15 +101,21 @@ class Iteration:
         )
 
     def step(self, old: State) -> State:
-        xp, steps = array_module(old.x), old.steps + 1
+        xp, steps, before = array_module(old.x), old.steps + 1, self._measure(old.x)
         image, carry, advice = self.problem.advance(
-            old.x, old.carry, Progress(old.steps, old.length, old.growth)
+            old.x, old.carry, Progress(old.steps, old.length, old.growth, before)
         )
         point = self._measure(image)
-        residual = point - self._measure(old.x)
+        residual = point - before
         change = residual - old.residual
-        norm, *lengths, growth = reduce_together(
-            sums=[abs(point), abs(residual), abs(change), abs(point - old.anchor)],
+        norm, rounding, *lengths, growth = reduce_together(
+            sums=[
+                abs(point),
+                self._rounding(image, point),
+                abs(residual),
+                abs(change),
+                abs(point - old.anchor),
+            ],
             maxima=[self._growth(old.x, image)],
         )
         size = xp.maximum(norm, 1)
@@ -116,7 +125,10 @@ class Iteration:
         rejected = (old.history.length > 0) & ~(length <= allowed)
         length = select(rejected, np.inf, length)
         counts = advice.may_accelerate & ~rejected & (old.length < np.inf)
-        tol = self.tol / self.problem.amplification
+        tol, noise = (
+            self.tol / self.problem.amplification,
+            np.finfo(norm.dtype).eps * xp.maximum(rounding / (4 * size), self.problem.rounding),
+        )
         estimate, stalled = update_estimate(
             old.estimate,
             steps=steps,
@@ -125,7 +137,7 @@ class Iteration:
             stride=xp.minimum(old.stride, 2 * (drift + change_length)),
             residual_change=change_length,
             drift=drift,
-            noise=self._noise(norm, size),
+            noise=noise,
             unseen=advice.unseen_step / self.problem.amplification,
             least_gain=LEAST_GAIN * self.problem.caution,
             tol=tol,
@@ -142,10 +154,20 @@ class Iteration:
         accelerate &= steps + 1 < self.max_iter  # the last step could not be taken back
 
         settled = advice.may_stop & self._has_stopped_growing(growth, old.growth, advice.even_start)
+        noise = xp.maximum(noise, np.finfo(noise.dtype).eps / 8)
+        # A time within twice the gain that the steps have shown is that gain, and not hidden.
+        enough, tied = xp.maximum(tol / (length + noise), 2 * estimate.gain), np.False_
+        effort = xp.maximum(steps.astype(norm.dtype), xp.minimum(estimate.gain, 3000))
+        ending = settled & (estimate.error <= tol) & (estimate.hidden == 0)
+        hidden, carry = self.problem.hidden_gain(old.x, carry, ending, enough, effort, tol)
+        if hidden is not None:
+            estimate = with_hidden_gain(estimate, hidden, enough, tol)
+            tied = (hidden > enough) & (hidden * noise > tol)
         status = first_status(
             (advice.status != RUNNING, advice.status),
             (~(rejected | (length < np.inf)), Status.NOT_FINITE),
             (settled & (estimate.error <= tol), Status.CONVERGED),
+            (tied, Status.TIE),
             (stalled, Status.STALLED),
             (steps >= self.max_iter, Status.MAX_ITER),
         )
@@ -184,13 +206,18 @@ class Iteration:
         if not self.problem.logarithms:
             return shift, self._measure(shift)
         xp = array_module(shift)
-        shift = xp.minimum(xp.maximum(shift, -_LARGEST_LOG_CORRECTION), _LARGEST_LOG_CORRECTION)
+        shift = shift.clip(-_LARGEST_LOG_CORRECTION, _LARGEST_LOG_CORRECTION)
         return shift, point * xp.maximum(shift, -1)
 
-    def _noise(self, norm: Array, size: Array) -> Array:
-        """Return a quarter of a rounding error in every entry. A logarithm held at 0 is exact."""
-        inexact = size - 1 if self.problem.logarithms else norm
-        return np.finfo(norm.dtype).eps / 4 * inexact / size
+    def _rounding(self, x: Vector, point: Vector) -> Vector:
+        """Return each entry's rounding error, in units of the last place of 1.
+
+        A logarithm has fewer digits the further it is from 0, and is exact there.
+        """
+        if not self.problem.logarithms:
+            return abs(point)
+        xp = array_module(x)
+        return point * xp.minimum((x < 0) - x, 100)
 
     def _growth(self, x: Vector, image: Vector) -> Vector:
         """Return how fast each entry grows. The norm can overlook a small one that may dominate."""
@@ -202,6 +229,29 @@ class Iteration:
     def _has_stopped_growing(self, growth: Array, before: Array, even_start: Any) -> Array:
         still = (growth <= self.tol / 2) | (growth <= max(1e-6, 400 * np.finfo(growth.dtype).eps))
         return still | even_start & (growth <= before / 3) & (growth <= 1e-3)
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class IterationOnHost(Iteration):
+    """The iteration, which lets the problem finish a solve that crawls or cannot go on."""
+
+    def step(self, old: State) -> State:
+        state, left = super().step(old), int(self.max_iter - old.steps - 1)
+        crawls = state.steps == CRAWLING_STEPS
+        crawls |= state.steps > CRAWLING_STEPS and state.status == Status.CONVERGED
+        crawls |= old.estimate.gain < _CRAWLING_GAIN <= state.estimate.gain
+        if not (left and (crawls or state.status in (Status.STALLED, Status.TIE))):
+            return state
+        if (end := self.problem.finish(old.x, state.carry, self.tol, left)) is None:
+            return state
+        return state._replace(
+            x=end.x,
+            carry=end.carry,
+            estimate=state.estimate._replace(error=end.error / self.problem.amplification),
+            steps=state.steps + np.int32(end.steps),
+            status=np.int32(end.status),
+        )
 
 
 def _finite(vector: Vector) -> Vector:

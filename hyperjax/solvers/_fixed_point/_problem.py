@@ -16,6 +16,7 @@ class Progress(NamedTuple):
     steps: Array
     residual: Array  # the length of the last step
     growth: Array  # on logarithms, the greatest rise in the last step
+    values: Vector  # on logarithms, exp(x), which is too dear to compute twice
 
 
 class Advice(NamedTuple):
@@ -26,6 +27,16 @@ class Advice(NamedTuple):
     even_start: Any = False  # after a uniform start, a fading growth hides no steadier one
     unseen_step: Any = 0.0  # how far the answer moved, if the norm on x may miss that
     status: Any = RUNNING  # anything else ends the solve
+
+
+class Finish(NamedTuple):
+    """How a problem ended its own solve."""
+
+    x: Any
+    carry: Any
+    status: int
+    steps: int
+    error: float
 
 
 class Problem:
@@ -54,6 +65,11 @@ class Problem:
         return 1
 
     @property
+    def rounding(self) -> Any:
+        """The least error of a step, in units of the last place of 1."""
+        return 0
+
+    @property
     def hidden_work(self) -> int:
         """About how many array entries a step goes through, beyond those of the leaves."""
         return 0
@@ -79,6 +95,20 @@ class Problem:
     def advance(self, x: Vector, carry: Any, progress: Progress) -> tuple[Vector, Any, Advice]:
         """Return the next iterate, the next carry, and advice for the solver."""
         return self.step(x)[0], carry, Advice()
+
+    def hidden_gain(
+        self, x: Vector, carry: Any, ending: Any, enough: Any, steps: Any, tol: Any
+    ) -> tuple[Any, Any]:
+        """If the solve is `ending`, look for directions that are too slow for its steps to show.
+
+        Return how many times the residual they can make the error, or None, and the next carry.
+        A bound of `enough` lets the solve end. `steps` says about how long the solve has been.
+        """
+        return None, carry
+
+    def finish(self, x: Vector, carry: Any, tol: Any, max_iter: int) -> Finish | None:
+        """Finish by other means, if there are any, a solve on the host that crawls or stalls."""
+        return None
 
     def answer(self, x: Vector, image: Vector, carry: Any) -> Any:
         """Return the answer that `step(x)` would give, from what the last `advance` gave."""
