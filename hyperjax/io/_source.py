@@ -3,107 +3,139 @@
 import io
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from numbers import Real
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, Any
 
-from hyperjax.io._unpack import TooLargeError, archive_members, decompress, read_up_to
+import numpy as np
+
+from hyperjax.io._text import Lines, Options
+from hyperjax.io._unpack import MAX_MEMBERS, TooLargeError, archive_members, read_unpacked
 
 Source = str | os.PathLike[str] | IO[bytes] | IO[str]
 
-_PACKINGS = "", ".gz", ".bz2", ".xz"
+_PACKINGS = "", ".gz", ".bz2", ".xz", ".zst"
+_HIDDEN = re.compile(r"\.[^.]|__MACOSX")
 _NOT_DATA = re.compile(r"readme|licen[cs]e|citation|thumbs\.db|desktop\.ini", re.IGNORECASE)
-_WORKBOOKS = {"[Content_Types].xml", "META-INF/manifest.xml"}
+_NOT_TEXT = "it is not text, packed or plain, unless you pass encoding=, as 'cp1252' or 'utf-16': "
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class File:
     path: PurePath
-    encoding: str
-    max_bytes: int
-    content: bytes | str | None = field(default=None, repr=False)  # None until it is unpacked
-    # The files that came with it, or None if they lie on the disk.
-    archive: Mapping[PurePath, bytes] | None = field(default=None, repr=False)
+    options: Options
+    content: bytes | str | None = None  # None until it is unpacked
+    archive: Mapping[PurePath, bytes] | None = None  # the files around it, unless on the disk
 
     @property
     def name(self) -> str:
-        """Without a suffix such as ".gz"."""
+        """The name without a suffix such as ".gz"."""
         return self.path.stem if self.path.suffix.lower() in _PACKINGS else self.path.name
 
     def beside(self, name: str) -> File | None:
-        """The file of this name in the same folder, compressed or not."""
+        """Return the file of this name in the same folder, compressed or not."""
         for path in (self.path.parent / (name + suffix) for suffix in _PACKINGS):
-            if Path(path).is_file() if self.archive is None else path in self.archive:
+            if os.path.isfile(path) if self.archive is None else path in self.archive:
                 return replace(self, path=path, content=None)
         return None
 
+    @cached_property
     def text(self) -> str:
-        """With "\\n" for every kind of line end. Call it within `blamed`."""
-        content = self._unpacked() if self.content is None else self.content
-        # An open file may hand over undecoded bytes as surrogates, which pandas cannot tell apart.
-        if isinstance(content, str):
-            text = content.encode().decode()
-        else:
-            text = content.decode(self.encoding)
-        if "\0" in text:
-            raise UnicodeError("it has NUL characters")
-        if "\r" in text:
-            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        """The text, with "\\n" for every kind of line end."""
+        with self.blamed():
+            data = self._unpacked() if self.content is None else self.content
+            # An open file may hand over undecoded bytes as surrogates, which `encode` refuses.
+            coding = "utf-8" if isinstance(data, str) else self.options.encoding
+            text = (data.encode() if isinstance(data, str) else data).decode(coding)
+            if "\0" in text:
+                raise UnicodeError("it has NUL characters")
+        text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
         return text.removeprefix("\ufeff")
+
+    @cached_property
+    def lines(self) -> Lines:
+        """The text without the comments that the user's options describe."""
+        return Lines.of(self.text, self.options.comments)
+
+    def numbered(self, count: int, of: str) -> np.ndarray:
+        """Return the ids from 1 to a count that the file declares, and that may be false."""
+        if count > max((limit := self.options.max_bytes) // 100, len(self.text)):  # 100 bytes each
+            raise ValueError(f"it declares {count:,} {of}, and so, {TooLargeError(limit)}")
+        return np.arange(1, count + 1)
 
     @contextmanager
     def blamed(self) -> Iterator[None]:
-        """Begin each ValueError with this file's path."""
+        """Begin each ValueError with this file's path, unless it has another's."""
         try:
             yield
-        except UnicodeError as error:
-            raise ValueError(
-                f"{self.path} is not text in {getattr(error, 'encoding', self.encoding)}, nor "
-                "compressed with gzip, bzip2, xz or zip. If it is text, pass encoding=, such as "
-                f'"utf-16" or "cp1252" ({error})'
-            ) from None
         except ValueError as error:
-            raise ValueError(f"{self.path}: {error}") from None
+            if hasattr(error, "filename"):
+                raise
+            named = ValueError(f"{self.path}: {_NOT_TEXT * isinstance(error, UnicodeError)}{error}")
+            vars(named)["filename"] = self.path
+            raise named from None
 
     def _unpacked(self) -> bytes:
+        limit = self.options.max_bytes
         if self.archive is not None:
-            return decompress(self.archive[self.path], self.max_bytes)
+            return read_unpacked(io.BytesIO(self.archive[self.path]), limit)
         with open(self.path, "rb") as stream:
-            if os.fstat(stream.fileno()).st_size > self.max_bytes:
-                raise TooLargeError(self.max_bytes)
-            return decompress(read_up_to(stream, self.max_bytes), self.max_bytes)
+            if os.fstat(stream.fileno()).st_size > limit:
+                raise TooLargeError(limit)
+            return read_unpacked(stream, limit)
 
 
-def find_file(
-    source: Source, encoding: str, max_bytes: int, preferred: tuple[str, ...] = (), wanted: str = ""
-) -> tuple[File, bool]:
-    """The file to read, and whether it was chosen from a folder or an archive.
+def find_files(source: Source, options: Options, *preferred: str) -> tuple[File | None, list[File]]:
+    """Return the folder or archive, if the source is one, and the files that could be meant.
 
-    There the first of the `preferred` patterns that fits a name decides, or else a lone file does.
+    Those are the shallowest that fit the first of the `preferred` patterns to fit any, or else all.
     """
-    if isinstance(max_bytes, bool) or not isinstance(max_bytes, Real) or not max_bytes >= 1:
-        raise ValueError(f"max_bytes must be a positive number, but is {max_bytes!r}")
-    try:
-        io.TextIOWrapper(io.BytesIO(), encoding)
-    except LookupError:
-        raise ValueError(f"encoding must name a text encoding, but is {encoding!r}") from None
-    file = File(_path_of(source), encoding, int(min(max_bytes, 2**62)))
-    is_open = not isinstance(source, str | os.PathLike)
-    if not is_open and Path(file.path).is_dir():
-        paths: list[PurePath] = [path for path in Path(file.path).iterdir() if path.is_file()]
-        return _choose(file, paths, preferred, wanted), True
+    file, limit = File(_path_of(source), options), options.max_bytes
+    is_open, every = not isinstance(source, str | os.PathLike), list[File]()
     with file.blamed():
-        content = _read_open(source, file.max_bytes) if is_open else file._unpacked()
-        members = None if isinstance(content, str) else archive_members(content, file.max_bytes)
-        if members is None:
-            return replace(file, content=content, archive={} if is_open else None), False
-        if _WORKBOOKS & members.keys():
-            raise ValueError("it is a workbook or a document: save its table as CSV")
-    archive = {file.path / name.lstrip("/"): data for name, data in members.items()}
-    return _choose(replace(file, archive=archive), list(archive), preferred, wanted), True
+        if is_open or not Path(file.path).is_dir():
+            content = read_unpacked(source, limit) if is_open else file._unpacked()
+            if isinstance(content, str) or (members := archive_members(content, limit)) is None:
+                return None, [replace(file, content=content, archive={} if is_open else None)]
+            if {"[Content_Types].xml", "META-INF/manifest.xml"} & members.keys():
+                raise ValueError("it is a workbook or a document: save its table as CSV")
+            visible = (name for name in members if not any(map(_HIDDEN.match, name.split("/"))))
+            file = replace(file, archive={file.path / k.lstrip("/"): members[k] for k in visible})
+        for paths in _levels(file):
+            # Of x and x.gz, the plain one sorts last here, and so stays.
+            files = (replace(file, path=path) for path in sorted(paths, reverse=True))
+            level = list({(each.path.parent, each.name): each for each in files}.values())[::-1]
+            every += (level := [each for each in level if not _NOT_DATA.match(each.name)])
+            for pattern in preferred:
+                if found := [each for each in level if re.fullmatch(f"(?i){pattern}", each.name)]:
+                    return file, found
+        return file, every
+
+
+def only(folder: File | None, files: list[File]) -> File:
+    """Return the one file that `find_files` found."""
+    if folder is None or len(files) == 1:
+        return files[0]
+    listed = ", ".join(str(file.path.relative_to(folder.path)) for file in files[:8])
+    problem = f"several files that could be meant ({listed})" if files else "no data"
+    step = "pass the path" if folder.archive is None else "unpack it, and pass the path"
+    raise ValueError(f"{folder.path} holds {problem}: {step} of one file")
+
+
+def _levels(folder: File) -> Iterator[Iterable[PurePath]]:
+    """Yield the paths of the files at each depth. A folder is searched only as deep as is asked."""
+    for depth in sorted({len(path.parts) for path in folder.archive or ()}):
+        yield [path for path in folder.archive or () if len(path.parts) == depth]
+    folders, count = [Path(folder.path)] * (folder.archive is None), 0
+    while folders:
+        if count > MAX_MEMBERS:
+            raise ValueError(f"it has more than {MAX_MEMBERS:,} files: pass the path of one")
+        paths = [p for each in folders for p in each.glob("*") if not _HIDDEN.match(p.name)]
+        yield [path for path in paths if path.is_file()]
+        folders, count = [p for p in paths if p.is_dir(follow_symlinks=False)], count + len(paths)
 
 
 def _path_of(source: Any) -> PurePath:
@@ -115,25 +147,3 @@ def _path_of(source: Any) -> PurePath:
         raise TypeError(f"expected a path or an open file, but got {type(source).__name__}")
     name = getattr(source, "name", None)
     return PurePath(name) if name and isinstance(name, str) else PurePosixPath("the open file")
-
-
-def _read_open(stream: Any, limit: int) -> bytes | str:
-    if getattr(stream, "closed", False) or not getattr(stream, "readable", lambda: True)():
-        raise ValueError("it is closed, or open only for writing")
-    content = read_up_to(stream, limit)
-    return content if isinstance(content, str) else decompress(content, limit)
-
-
-def _choose(folder: File, paths: list[PurePath], preferred: tuple[str, ...], wanted: str) -> File:
-    # macOS adds hidden twins; and of x and x.gz, the plain one sorts last here, and so stays.
-    files = (replace(folder, path=p) for p in sorted(paths, reverse=True) if p.name[:1] != ".")
-    visible = list({(file.path.parent, file.name): file for file in files}.values())[::-1]
-    data = [file for file in visible if not _NOT_DATA.match(file.name)]
-    fitting = ([f for f in data if re.fullmatch(mark, f.name, re.IGNORECASE)] for mark in preferred)
-    found = next(filter(None, fitting), [])
-    if len(found or data) == 1:
-        return (found or data)[0]
-    listed = ", ".join(str(file.path.relative_to(folder.path)) for file in (found or data)[:8])
-    problem = "several files that could be meant" if found else f"no {wanted or 'lone file'}"
-    step = "pass the path" if folder.archive is None else "unpack it, and pass the path"
-    raise ValueError(f"{folder.path} holds {problem} ({listed or 'no data'}): {step} of one file")

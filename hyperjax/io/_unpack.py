@@ -9,33 +9,33 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterator
+from compression import zstd
 from contextlib import contextmanager
 from typing import IO, Any
 
 MAX_BYTES = 1_000_000_000
 MAX_MEMBERS = 10_000
 
-_CHUNK = 2**22
+_CHUNK = 2**24
 # An open file may have no name, so its first bytes say how it is packed.
 _OPENERS: dict[bytes, Any] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh[1-9](1AY&SY|\x17rE8P\x90)": bz2.open,
     rb"\xfd7zXZ\x00": lzma.open,
+    rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": zstd.open,  # or a frame to skip, as pzstd writes
 }
-_DAMAGE = EOFError, OSError, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile, zlib.error
+_DAMAGE = EOFError, OSError, lzma.LZMAError, zlib.error, zstd.ZstdError
 # What zipfile and tarfile raise for passwords, unknown methods, and impossible names and offsets.
-_ODDITIES = OverflowError, RuntimeError, ValueError
+_ODDITIES = tarfile.TarError, zipfile.BadZipFile, OverflowError, RuntimeError, ValueError
 
 
 class TooLargeError(ValueError):
     def __init__(self, limit: int) -> None:
-        super().__init__(
-            f"unpacked, it is larger than the limit of {limit:,} bytes; pass a greater max_bytes= "
-            "if you trust it and have the memory"
-        )
+        remedy = "pass a greater max_bytes= if you trust it and have the memory"
+        super().__init__(f"unpacked, it is larger than the limit of {limit:,} bytes; {remedy}")
 
 
-def read_up_to(stream: IO[Any], limit: int) -> Any:
+def _read_up_to(stream: IO[Any], limit: int) -> Any:
     """All the bytes or text that are left. It stops as soon as they pass the limit."""
     chunks, size = [], 0
     while chunk := stream.read(min(_CHUNK, limit + 1 - size)):
@@ -45,11 +45,15 @@ def read_up_to(stream: IO[Any], limit: int) -> Any:
     return chunk[:0].join(chunks)
 
 
-def decompress(data: bytes, limit: int) -> bytes:
+def read_unpacked(file: Any, limit: int) -> Any:
+    """Return an open file's text, or its bytes, decompressed if they are compressed."""
+    if getattr(file, "closed", False) or not getattr(file, "readable", lambda: True)():
+        raise ValueError("it is closed, or open only for writing")
+    data = _read_up_to(file, limit)
     for signature, opener in _OPENERS.items():
-        if re.match(signature, data):
+        if isinstance(data, bytes) and re.match(signature, data):
             with _reporting_damage(), opener(io.BytesIO(data)) as stream:
-                return read_up_to(stream, limit)
+                return _read_up_to(stream, limit)
     return data
 
 
@@ -86,6 +90,4 @@ def _reporting_damage() -> Iterator[None]:
     except TooLargeError:
         raise
     except (*_DAMAGE, *_ODDITIES) as error:
-        raise ValueError(
-            f"it cannot be unpacked, and may be damaged or incomplete ({error})"
-        ) from None
+        raise ValueError(f"it cannot be unpacked, as if damaged or incomplete ({error})") from None

@@ -1,5 +1,6 @@
 """Hypergraphs with everything that a file can hold, and what must survive a round trip."""
 
+import io
 import json
 import os
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import strategies as st
 
-from hyperjax.io._json import hypergraph_from_json
+import hyperjax as hj
 
 DATA = Path(os.environ.get("HYPERJAX_DATA", ""))
 real_data = pytest.mark.skipif(not os.environ.get("HYPERJAX_DATA"), reason="needs HYPERJAX_DATA")
@@ -40,8 +41,14 @@ def documents(draw, names=names):
     return document
 
 
+def read_text(text, **options):
+    file = io.StringIO(text)
+    file.name = "a.json"
+    return hj.read_hypergraph(file, **options)
+
+
 def read(document, **options):
-    return hypergraph_from_json(json.dumps(document), **options)
+    return read_text(json.dumps(document), **options)
 
 
 def hif(*incidences, **parts):

@@ -59,7 +59,7 @@ def test_names_stay_as_written(read):
         ("a,b;c\nd;e", "',' on line 1 or by ';'", {"delimiter": ";"}, [{"a,b", "c"}, {"d", "e"}]),
         ("a b\nc d\ne,f", "pass delimiter=", {"delimiter": " "}, [{*"ab"}, {*"cd"}, {"e,f"}]),
         ("u,v\n1,2\n2,3", "line 1 has 'u'", {"nodetype": str}, [{*"uv"}, {*"12"}, {*"23"}]),
-        ("Hi\n\na,b\nb,c", "line 1, 'Hi'", {"nodetype": str}, [{"Hi"}, {*"ab"}, {*"bc"}]),
+        ("Hi\n\na,b\nb,c", "line 1 has 'Hi'", {"nodetype": str}, [{"Hi"}, {*"ab"}, {*"bc"}]),
         ("#ai,ml\nml,c", "line 1 has '#ai'", {"comments": None}, [{"#ai", "ml"}, {"ml", "c"}]),
         ("#note\n1,2", "comments='#'", {"comments": "#"}, [{1, 2}]),
         ("é,b".encode("cp1252"), "encoding=", {"encoding": "cp1252"}, [{"é", "b"}]),
@@ -112,8 +112,8 @@ def test_a_header_or_a_title_is_not_silently_an_edge(read, top):
 def test_other_headers(read):
     with pytest.raises(ValueError, match=r"line 1.*header=True"):
         read("club,pupil\nc1,p1\nc1,p2\nc2,p2")
-    for options in {}, {"header": True}:
-        with pytest.raises(ValueError, match="line 2 looks like a header"):
+    for options, line in ({}, 2), ({"header": True}, 1), ({"header": True, "format": "edges"}, 2):
+        with pytest.raises(ValueError, match=f"txt: line {line} "):
             read("Friends, 2024\nfrom,to\na,b", **options)
     with pytest.raises(ValueError, match="column 'Weight'"):
         read("from,to,Weight\na,b,2", header=True)
@@ -122,7 +122,13 @@ def test_other_headers(read):
 
 @pytest.mark.parametrize(
     "text",
-    ["node1,node2\nnode3,node4", "user,name\nname,x", "David,Madrid\nEnid,Rome", "a1,a2\nb1,b2"],
+    [
+        "node1,node2\nnode3,node4",
+        "user,name\nname,x",
+        "David,Madrid\nEnid,Rome",
+        "a1,a2\nb1,b2",
+        "a,b,c\nd,x\ne,x",
+    ],
 )
 def test_names_that_resemble_titles_are_names(read, text):
     assert read(text) == [set(line.split(",")) for line in text.split()]

@@ -86,7 +86,7 @@ def test_simplices_without_names(read):
     [
         ("hyperedges-x.txt", f"1\n{10**12}", "hyperedges-x.txt: line 2.*only 4 lines"),
         ("hyperedges-x.txt", f"1\n{10**30}", "hyperedges-x.txt: line 2.*whole number"),
-        ("hyperedges-x.txt", "0,4", "line 1 has the id 4"),
+        ("hyperedges-x.txt", "0,4", "line 1 has the id '4'"),
         ("hyperedges-x.txt", "1,2\n1,-1", "line 2.*whole number"),
         ("node-names-x.txt", "Title\na\nb\nc\nd", "has 5 lines.*has 4"),
         ("node-names-x.txt", "a\n\nc\nd\ne\nf", "node-names-x.txt: line 2 is empty"),
@@ -98,8 +98,8 @@ def test_simplices_without_names(read):
         ("node-labels-x.txt", "0 1\n1 1\n2 2", "has 4 lines.*has 3"),
         ("label-names-x.txt", "Team\nred\nblue", "label-names-x.txt: line 1.*be a header"),
         ("hyperedges-y.txt", "1", "several files.*hyperedges-x.txt, hyperedges-y.txt"),
-        ("x-nverts.txt", f"2\n{10**12}", "x-nverts.txt: line 2 has the size 1000000000000"),
-        ("x-nverts.txt", "5\n0", "x-nverts.txt: line 2 has the size 0"),
+        ("x-nverts.txt", f"2\n{10**12}", "x-nverts.txt: line 2 has the size '1000000000000'"),
+        ("x-nverts.txt", "5\n0", "x-nverts.txt: line 2 has the size '0'"),
         ("x-nverts.txt", "2\n2", "add up to 4.*lists 5"),
         ("x-simplices.txt", None, "side by side"),
         ("x-simplices.txt", f"1\n1\n1\n1\n{10**12}", "simplices.txt: line 5.*missing from"),
@@ -134,5 +134,5 @@ def test_ids_that_a_file_states_are_the_ids(read):
     assert edges(read(files)) == {0: {"a", "b"}}
     files["node-names-x.txt"] = "id,name\n1,a\n2,b"
     assert edges(read(files)) == {0: {"a", "b"}}
-    with pytest.raises(ValueError, match="line 1 has the id 0"):
+    with pytest.raises(ValueError, match="line 1 has the id '0'"):
         read(files | {"hyperedges-x.txt": "0,1"})

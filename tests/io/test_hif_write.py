@@ -1,6 +1,7 @@
 import datetime
 import json
 import math
+from compression import zstd
 from pathlib import Path
 
 import jax
@@ -9,8 +10,8 @@ import pytest
 from hypothesis import given, settings
 
 import hyperjax as hj
-from hyperjax.io import _hif_write
-from hyperjax.io._hif_write import write_hif
+from hyperjax.io._formats._json import _hif_write
+from hyperjax.io._formats._json._hif_write import write_hif
 from tests.io.records import DATA, contents, documents, example, read, real_data
 
 RELEASED = Path(__file__).parent / "files/first-release.hif.json"
@@ -87,6 +88,11 @@ def test_what_hif_cannot_hold_is_refused_and_the_old_file_stays(tmp_path, h, err
     with pytest.raises(error, match=message):
         write_hif(h, path)
     assert (path.read_text(), list(tmp_path.iterdir())) == ("old", [path])
+
+
+def test_it_writes_zstd(tmp_path):
+    write_hif(PAIR, path := tmp_path / "a.json.zst")
+    assert json.loads(zstd.decompress(path.read_bytes()))["network-type"] == "undirected"
 
 
 def test_it_refuses_tracers_and_archives(tmp_path):

@@ -49,7 +49,12 @@ def test_names_and_weights():
 @pytest.mark.parametrize(
     ("text", "message", "options", "weight"),
     [
-        ("edge,node,weight\ne,a,2\ne,b,3", "line 2.*line 3", {"incidence_weights": False}, 1),
+        (
+            "edge,node,weight\ne,a,2\ne,b,3",
+            "'a' in edge 'e' has the weight 2",
+            {"incidence_weights": False},
+            1,
+        ),
         ("edge,node,weight\ne,a,-2\ne,b,-2", "line 2.*nonnegative", {"weighted": False}, 1),
         ("edge,node,direction\ne,a,head\ne,b,tail", "directed=False", {"directed": False}, 1),
         ("edge,node,role\ne,a,head\ne,b,tail", "directions.*columns={}", {"columns": {}}, 1),
@@ -68,9 +73,11 @@ def test_ambiguity_names_the_argument_that_settles_it(text, message, options, we
 
 
 def test_tables_without_a_header():
-    assert edges(read("5 1\n5 2", format="table")) == {5: {1, 2}}
+    with pytest.raises(ValueError, match=r"'node': 0, 'edge': 1.*XGI.*'edge': 0, 'node': 1"):
+        read("5 1\n5 2", format="table")
+    assert edges(read("5 1\n5 2", columns={"edge": 0, "node": 1})) == {5: {1, 2}}
     assert edges(read("5 1\n5 2", columns={"node": 0, "edge": 1})) == {1: {5}, 2: {5}}
-    assert read("5 1 3", format="table").edge_weights.tolist() == [3]
+    assert read("5 1 3", columns={"edge": 0, "node": 1, "weight": 2}).edge_weights.tolist() == [3]
     assert edges(read("edge,node\na,b", header=False)) == {0: {"edge", "node"}, 1: {"a", "b"}}
 
 

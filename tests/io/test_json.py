@@ -8,9 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hyperjax as hj
-from hyperjax.io import _json_text
-from hyperjax.io._json import hypergraph_from_json
-from tests.io.records import DATA, contents, documents, hif, read, real_data
+from hyperjax.io._formats._json._parse import parse
+from tests.io.records import DATA, contents, documents, hif, read, read_text, real_data
 
 HEAD, TAIL = {"direction": "head"}, {"direction": "tail"}
 RICH = hif(
@@ -112,7 +111,10 @@ def test_xgis_own_format():
             "edge 1 has the weight '3'",
         ),
         (XGI | {"edge-data": {"b": {"weight": "2,5"}}}, "edge 'b' has the weight '2,5'"),
-        (hif(edges=[{"edge": 0, "weight": w} for w in (1, 2)]), r"edges\[1\] lists edge 0 again"),
+        (
+            hif(edges=[{"edge": 0, "weight": w} for w in (1, 2)]),
+            r"edges\[0\] lists edge 0.* 2 there and 1 here",
+        ),
         (hif(nodes=[{"node": 0, "attrs": {"a": a}} for a in (1, True)]), "attribute 'a' is True"),
         ({"edge-dict": {"e": "ab"}}, r"edge-dict\['e'\] must be an array"),
         ({"edge-dict": {"e": [None]}}, r"edge-dict\['e'\]\[0\] must be a string"),
@@ -123,20 +125,20 @@ def test_xgis_own_format():
 )
 def test_a_fault_is_named_with_its_place(given, message):
     with pytest.raises(ValueError, match=f"^a.json: .*{message}"):
-        hypergraph_from_json(given if type(given) is str else json.dumps(given), source="a.json")
+        read_text(given if type(given) is str else json.dumps(given))
 
 
 def test_the_limit_on_nesting():
     def nested(depth):
         return '{"incidences": [],\n"metadata": {"a": ' + "[" * depth + "]" * depth + "}}"
 
-    assert hypergraph_from_json(nested(98)).metadata
-    assert hypergraph_from_json(nested(99), max_depth=101).metadata
+    assert read_text(nested(98)).metadata
+    assert read_text(nested(99), max_depth=101).metadata
     for text in nested(99), nested(10**6):
         with pytest.raises(ValueError, match=r"line 2: .* more than 100 deep.*max_depth"):
-            hypergraph_from_json(text)
+            read_text(text)
     with pytest.raises(ValueError, match="more deeply than Python can read"):
-        hypergraph_from_json(nested(10**5), max_depth=10**6)
+        read_text(nested(10**5), max_depth=10**6)
 
 
 def depth_of(value):
@@ -145,21 +147,19 @@ def depth_of(value):
 
 
 @settings(max_examples=25)
-@given(st.recursive(st.text('[]{}"\\é', max_size=4), st.lists, max_leaves=4))
-def test_depth_is_counted_outside_strings_and_across_blocks(value):
+@given(st.recursive(st.text('[]{}":\\é', max_size=4), st.lists, max_leaves=4))
+def test_depth_is_counted_outside_strings(value):
     value = [{"\\": value}]
     text, depth = json.dumps(value, ensure_ascii=False), depth_of(value)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(_json_text, "_BLOCK", 3)
-        assert _json_text.parse(text, depth) == value
-        with pytest.raises(ValueError, match="nested"):
-            _json_text.parse(text, depth - 1)
+    assert parse(text, depth) == value
+    with pytest.raises(ValueError, match="nested"):
+        parse(text, depth - 1)
 
 
 @settings(max_examples=20)
 @given(documents())
 def test_everything_in_a_file_is_read(document):
-    h = hypergraph_from_json("\ufeff" + json.dumps(document, indent="\t").replace("\n", "\r\n"))
+    h = read_text("\ufeff" + json.dumps(document, indent="\t").replace("\n", "\r\n"))
     for kind in "node", "edge":
         records = document[f"{kind}s"]
         assert dict(getattr(h, f"{kind}_attributes")) == {r[kind]: r["attrs"] for r in records}
@@ -188,7 +188,7 @@ def refusal(text):
     """The message, if there is one. It must be one of ours, and not a dependency's."""
     try:
         with warnings.catch_warnings(action="ignore", category=UserWarning):
-            contents(hypergraph_from_json(text, directed=False, incidence_weights=False))
+            contents(read_text(text, directed=False, incidence_weights=False))
     except ValueError as error:
         trace = error.__context__.__traceback__
         while trace.tb_next:
@@ -259,3 +259,33 @@ def test_a_directed_file_may_have_its_directions_among_the_attributes():
     with pytest.raises(ValueError, match="directed=False"):
         read(document)
     assert read(document, directed=False).incidence_attributes == {("a", 0): TAIL, ("b", 0): HEAD}
+
+
+@settings(max_examples=60)
+@given(
+    st.lists(st.tuples(*[st.sampled_from([0, 7, -1, 1.0, "a", "a ]", '}, {"edge": ', "é:"])] * 2)),
+    st.sampled_from([{}, {"weight": 1}, {"attrs": {"a": [1], "node": 2}}, {"attrs": {"b": {}}}]),
+    st.sampled_from([{}, {"indent": 2}, {"separators": ",:", "ensure_ascii": False}]),
+)
+def test_regular_records_are_parsed_as_json_parses_them(pairs, extra, style):
+    records = [{"edge": edge, "node": node} | extra for edge, node in pairs]
+    document = {"metadata": {"nodes": records}, "incidences": records}
+    for given_document in document, {"incidences": records}:
+        parsed = parse(json.dumps(given_document, **style), 9)
+        if isinstance(columns := parsed["incidences"], dict):
+            rows = zip(*(column.tolist() for column in columns.values()), strict=True)
+            parsed["incidences"] = [dict(zip(columns, row, strict=True)) for row in rows]
+        assert parsed == given_document
+
+
+def test_regular_records_need_no_dicts_and_hide_no_fault():
+    text = json.dumps({"incidences": [{"edge": k, "node": "a"} for k in range(3)]})
+    assert parse(text, 9)["incidences"]["edge"].tolist() == [0, 1, 2]
+    for new, message in [
+        ('"edge": 2, "edge": 3', "occurs twice"),
+        ('"edge": 2, 3', "not valid JSON"),
+        ('"edge": 2, "kind": 3', r"incidences\[2\] has the field 'kind'"),
+        ('"edge": true', r"incidences\[2\].edge must be"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            read_text(text.replace('"edge": 2', new))

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 
 import hyperjax as hj
 from hyperjax.io import convert
-from hyperjax.io._hif_write import write_hif
+from hyperjax.io._formats._json._hif_write import write_hif
 from tests.io.records import DATA, contents, documents, example, read, unordered
 
 pytestmark = pytest.mark.filterwarnings(

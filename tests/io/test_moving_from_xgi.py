@@ -1,5 +1,8 @@
 """What docs/from-xgi.md says, against the real XGI."""
 
+import copyreg
+from itertools import count
+
 import numpy as np
 import pytest
 
@@ -29,7 +32,9 @@ def test_the_structure_agrees():
 
 
 @pytest.mark.slow
-def test_the_centralities_agree():
+def test_the_centralities_agree(monkeypatch):
+    # XGI copies its counter of edges, which Python no longer does by itself.
+    monkeypatch.setitem(copyreg.dispatch_table, count, lambda old: (count, (next(old),)))
     theirs = xgi.Hypergraph(random_edges(8, 30, sizes=(3, 3)))
     theirs.set_edge_attributes({0: 9}, "weight")
     h = hj.io.from_xgi(theirs, weighted=False)

@@ -46,6 +46,8 @@ def test_the_layer_comes_last():
         ("x,UNDIRECTED y,UNDIRECTED", None, False, "abx bcy"),
         ("x,UNDIRECTED y,UNDIRECTED", True, True, "abx bcy bax cby"),
         ("x,DIRECTED y,UNDIRECTED", None, True, "abx bax bcy cby"),
+        ("", None, False, "abx bcy"),
+        ("x,DIRECTED", None, True, "abx bax bcy cby"),
         ("", True, True, "abx bax bcy"),
         ("", False, False, "abx bcy"),
     ],
@@ -59,7 +61,6 @@ def test_direction(layers, asked, directed, expected):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("#EDGES\na,b,x\nb,a,x\nb,c,x", "line 3.*line 4.*directed="),
         ("#EDGES\na,b,x,2", "line 2.*#EDGE ATTRIBUTES"),
         ("#EDGES\na,b,x\na,b", "line 3.*actor,actor,layer"),
         ("#EDGES\na,b,x\n#EGDES", "line 3.*not a section"),
@@ -68,7 +69,7 @@ def test_direction(layers, asked, directed, expected):
         ("#TYPE multilayer\n#EDGES\na,x,a,y", "line 3 links the layers"),
         ("#LAYERS\nx,BOTH\n#EDGES\na,b,x", "line 2.*DIRECTED or UNDIRECTED"),
         (MPX + "Cy,Dee,lunch,NA", "line 22 has the weight 'NA'"),
-        (MPX + "Cy,Dee,work,1", "line 22 has the values"),
+        (MPX + "Cy,Dee,work,1", "line 22.*other values"),
     ],
 )
 def test_bad_files_get_the_cause(text, message):

@@ -105,9 +105,9 @@ def test_ambiguity_names_the_argument_that_settles_it(read, content, message, op
         ("1 2 3\n1 2 4 1\n", "line 2.*4 cells"),
         ("1,2,3,1\n1,2,4,0,5\n", "line 2.*5 cells"),
         ("1,2,3,0,5\n", "line 1.*decimal commas"),
-        ("1 1 2 1 1\n", "line 1.*node layer node layer weight"),
-        ("node layer node layer\n1 1 2 1\n", "line 1.*other columns"),
-        ("source,layer,target,target_layer\n1,1,2,2\n", "line 1.*other columns"),
+        ("1 1 2 2 1\n", "line 1.*node layer node layer weight"),
+        ("node layer node layer\n1 1 2 2\n", "line 2 links the layers"),
+        ("source,layer,target,target_layer\n1,1,2,2\n", "line 2 links the layers"),
         ("source,target,weight\n1,2,3\n", "line 1.*other columns"),
         ("source,target,airline\na,b,x\n", "line 1.*another order"),
         ("1,2,3\n1,,3\n", "line 2.*empty cell"),
@@ -211,10 +211,10 @@ def test_ids_may_be_strings(read):
         ("id label\n1 a\n2 b\n1 c", "nodes.txt: line 4 has the id 1, as line 2"),
         ("1 a 0.5\n2 b 0.5\n3 c 0.5", "nodes.txt: line 1 is not a header"),
         ("p a\nq b", "nodes.txt: line 1.*a header or a row"),
-        ("id label lat\n1 New York 40", "nodes.txt: line 2.*'New', 'York'"),
+        ("id label lat\n1 New York 40", "nodes.txt: line 2.*New York.*4 cells"),
         ("id label lat\n1 40", "nodes.txt: line 2.*fill any gaps"),
-        ("id,label\n,a", "nodes.txt: line 2 has no id"),
-        ("id label\n1 a\n2 b\n3 c\nTotal 3", "nodes.txt: line 5 has the id 'Total'"),
+        ("id,label\n,a", "nodes.txt: line 2.*has no id"),
+        ("id label\n1 a\n2 b\n3 c\nTotal 3", "nodes.txt: line 5.*Total.*a word for an id"),
         ("id label\n", "nodes.txt: .*no rows"),
     ],
 )
@@ -225,7 +225,7 @@ def test_bad_tables_get_the_cause(read, table, message):
 
 
 def test_finding_the_files(tmp_path):
-    with pytest.raises(ValueError, match=r"no \.edges file"):
+    with pytest.raises(ValueError, match="holds no data"):
         read_multiplex(tmp_path)
     (tmp_path / "a.edges").write_text("1,1,2")
     (tmp_path / "a_layers.txt").write_text("1 work")

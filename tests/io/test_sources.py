@@ -6,23 +6,17 @@ import io
 import lzma
 import tarfile
 import tracemalloc
-import zipfile
+from compression import zstd
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hyperjax as hj
-from tests.io.files import HYPEREDGES, LINKS, MPX, SIMPLICES, edges, links, write
+from tests.io import files as samples
+from tests.io.files import HYPEREDGES, LINKS, MPX, SIMPLICES, edges, links, write, zipped
 
 HIF = '{"incidences": [{"edge": 0, "node": 1}, {"edge": 0, "node": 2}]}'
-
-
-def zipped(files):
-    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
-        for name, content in files.items():
-            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
-    return stream.getvalue()
 
 
 def tarred(files):
@@ -39,6 +33,7 @@ PACKERS = {
     ".gz": lambda text: gzip.compress(text.encode(), mtime=0),
     ".bz2": lambda text: bz2.compress(text.encode(), 1),
     ".xz": lambda text: lzma.compress(text.encode(), preset=0),
+    ".zst": lambda text: zstd.compress(text.encode()),
     ".zip": lambda text: zipped({"data/x.txt": text, "__MACOSX/._x.txt": ""}),
     ".tar.gz": lambda text: gzip.compress(tarred({"x.txt": text}), mtime=0),
 }
@@ -69,6 +64,19 @@ def test_files_that_belong_together_are_found_together(tmp_path, files):
         assert view(read(io.BytesIO(data))) == expected
 
 
+@pytest.mark.parametrize("files", [HYPEREDGES, SIMPLICES, LINKS])
+def test_an_unzipped_download_reads_as_its_zip(tmp_path, files):
+    read, view = (hj.read_multiplex, links) if files is LINKS else (hj.read_hypergraph, edges)
+    download = {f"X/Dataset/{name}": text for name, text in files.items()}
+    download |= {"X/README.txt": "about", "X/paper.pdf": "%PDF", "__MACOSX/X/._x.edges": "twin"}
+    for name, text in download.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    expected = view(read(io.BytesIO(zipped(download))))
+    assert "Ann" in expected[0]
+    assert view(read(tmp_path)) == view(read(tmp_path / "X")) == expected
+
+
 def test_open_text_files(tmp_path):
     path = write(tmp_path, {"x.mpx": "\ufeffé,b,x\r\n".encode("utf-16-le")}) / "x.mpx"
     with path.open(encoding="utf-16-le", newline="") as file:
@@ -93,7 +101,7 @@ def test_the_options_reach_json():
     ("source", "options", "message"),
     [
         (io.BytesIO(zipped({"[Content_Types].xml": ""})), {}, "save its table as CSV"),
-        (io.BytesIO(zipped({"a": "1", "b": "2"})), {}, r"holds no .*\(a, b\): unpack it"),
+        (io.BytesIO(zipped({"a": "1", "b": "2"})), {}, r"holds several .*\(a, b\): unpack it"),
         (io.BytesIO(zipped({"a": "1,2"})[:-9]), {}, "damaged or incomplete"),
         (io.BytesIO(zipped({"a.mpx": MPX})), {}, "use read_multiplex"),
         ("1,2\n2,3", {}, "io.StringIO"),
@@ -116,7 +124,7 @@ def test_the_limit_is_on_the_unpacked_size(tmp_path, suffix):
         assert read(path, max_bytes=30_720 if "tar" in suffix else 20_000).num_edges == 1
 
 
-@pytest.mark.parametrize("suffix", [".gz", ".bz2", ".xz"])
+@pytest.mark.parametrize("suffix", [".gz", ".bz2", ".xz", ".zst"])
 def test_a_bomb_is_refused_before_it_is_unpacked(tmp_path, suffix):
     bomb = PACKERS[suffix]("1" * 10**6) * 1_000
     write(tmp_path, SIMPLICES | {"x-times.txt": None, f"x-times.txt{suffix}": bomb})
@@ -139,6 +147,15 @@ SAMPLES = [
     LINKS,
     {"x.edges": "source;target;layer\na;b;x\nb;a;x\n"},
     {"x.mpx": MPX},
+    samples.LAYERS,
+    {"x.edges": "1 1 2 1 1\n2 2 3 2 4\n"},
+    {"layers.net": samples.INTRA},
+    {"x.net": samples.TWO_MODE},
+    {"x.gmt": samples.GMT},
+    {"x.hgr": samples.HMETIS},
+    {"x.mtx": samples.MTX},
+    {"out.tiny": samples.KONECT},
+    {"x.csv": samples.MATRIX},
     *({"x": pack("1,2\n2,3\n")} for pack in PACKERS.values()),
     {"x": tarred({"x": "1,2"})[:1024]},
 ]
@@ -161,7 +178,7 @@ def check_mangled(folder, sample, changes):
         data = files[name := list(files)[which % len(files)]]
         place %= len(data) + 1
         files[name] = data[:place] + piece + data[place + length :]
-    is_multiplex = any(name.endswith((".edges", ".mpx")) for name in files)
+    is_multiplex = any(name.endswith((".edges", ".mpx", "layers.net")) for name in files)
     try:
         outcome = (hj.read_multiplex if is_multiplex else hj.read_hypergraph)(write(folder, files))
     except ValueError as error:

@@ -3,17 +3,10 @@
 from typing import Any
 
 from hyperjax.io._export import members_of, plain_weights, require_host, rows_of
-from hyperjax.io._records import Listing, Records, brief
-from hyperjax.io.convert._shared import (
-    columns_of,
-    directed_columns_of,
-    library,
-    link_weights,
-    require,
-)
+from hyperjax.io._formats._json._hypergraphx import multiplex_of, records_of
+from hyperjax.io._records import Listing, Records, brief, columns_of
+from hyperjax.io.convert._shared import library, link_weights, require
 from hyperjax.networks import Hypergraph, Multiplex, as_row
-
-_ITS_OWN = "weighted", "type"  # what HypergraphX writes into the metadata
 
 
 def to_hypergraphx(network: Hypergraph | Multiplex) -> Any:
@@ -45,7 +38,7 @@ def to_hypergraphx(network: Hypergraph | Multiplex) -> Any:
 def _to_multiplex(m: Multiplex, hgx: Any) -> Any:
     if m.directed:
         raise ValueError("HypergraphX has no directed multiplex: use to_networkx or to_pandas")
-    result = hgx.MultiplexHypergraph(node_metadata={node: {} for node in m.node_names})
+    result = hgx.MultiplexHypergraph(node_metadata=dict(m.node_attributes))
     for (*ends, layer), weight in zip(m.edge_list(), link_weights(m).tolist(), strict=True):
         result.add_edge(_sorted(list(set(ends))), layer, weight=weight)
     return result
@@ -54,11 +47,8 @@ def _to_multiplex(m: Multiplex, hgx: Any) -> Any:
 def _sorted(members: list[Any]) -> tuple[Any, ...]:
     try:
         return tuple(sorted(members))
-    except TypeError:
-        raise TypeError(
-            f"HypergraphX sorts each edge's members, but {brief(members)} have no order: build "
-            "the network with names of one type"
-        ) from None
+    except TypeError as error:
+        raise TypeError(f"HypergraphX needs names of one type, not {brief(members)}") from error
 
 
 def from_hypergraphx(
@@ -67,11 +57,7 @@ def from_hypergraphx(
     """From any of HypergraphX's hypergraphs. Edges are numbered from 0, in its order.
 
     A `MultiplexHypergraph` gives a `Multiplex`. The edges of a `TemporalHypergraph` get the
-    attribute "time".
-
-    Args:
-        directed: False takes a `DirectedHypergraph` as undirected, which is otherwise refused.
-        weighted: False keeps a hypergraph's weights as plain attributes.
+    attribute "time". `directed` and `weighted` are as in `read_hypergraph`.
 
     >>> import pytest
     >>> hgx = pytest.importorskip("hypergraphx")
@@ -79,12 +65,16 @@ def from_hypergraphx(
     [2.0, 2.0, 7.0, 5.0]
     """
     hgx = library("hypergraphx")
-    if isinstance(hypergraph, hgx.MultiplexHypergraph):
-        return _from_multiplex(hypergraph)
     kinds = hgx.Hypergraph | hgx.DirectedHypergraph | hgx.TemporalHypergraph
-    require(hypergraph, kinds, "a hypergraph of HypergraphX's")
+    require(hypergraph, kinds | hgx.MultiplexHypergraph, "a hypergraph of HypergraphX's")
+    nodes = Listing.copied("node", hypergraph.get_nodes(metadata=True))
+    if isinstance(hypergraph, hgx.MultiplexHypergraph):
+        keys, weigh = list(enumerate(hypergraph.get_edges())), hypergraph.get_weight
+        rows = {k: {"layer": layer, "weight": weigh(ends, layer)} for k, (layer, ends) in keys}
+        columns = columns_of({k: ends for k, (_, ends) in keys})
+        return multiplex_of(Records(*columns, nodes, Listing("edge", rows)))
     keyed, weights = hypergraph.get_edges(metadata=True), hypergraph.get_weights(asdict=True)
-    edges, directions = dict(enumerate(keyed)), None
+    edges = dict(enumerate(keyed))
     listing = Listing.copied("edge", dict(enumerate(keyed.values())))
     if hypergraph.is_weighted():
         listing.weights = {k: weights[key] for k, key in edges.items()}
@@ -93,32 +83,10 @@ def from_hypergraphx(
     if isinstance(hypergraph, hgx.TemporalHypergraph):
         for k, key in edges.items():
             listing.rows[k]["time"], edges[k] = key
-    if isinstance(hypergraph, hgx.DirectedHypergraph):
-        members, owners, directions = directed_columns_of(edges)
-    else:
-        members, owners = columns_of(edges)
-    cells, keys = hypergraph.get_all_incidences_metadata(), list(keyed)
-    pairs = zip(map(keys.__getitem__, owners), members, strict=True)
+    is_directed = isinstance(hypergraph, hgx.DirectedHypergraph)
     metadata = as_row(hypergraph.get_hypergraph_metadata())
-    return Records(
-        members,
-        owners,
-        Listing.copied("node", hypergraph.get_nodes(metadata=True)),
-        listing,
-        {key: value for key, value in metadata.items() if key not in _ITS_OWN},
-        {k: as_row(cells[pair]) for k, pair in enumerate(pairs) if pair in cells} if cells else {},
-        directions,
-    ).build(directed, weighted=weighted)
-
-
-def _from_multiplex(hypergraph: Any) -> Multiplex:
-    keys = hypergraph.get_edges()
-    for layer, members in keys:
-        if len(members) not in (1, 2):
-            raise ValueError(
-                f"a multiplex's links join two nodes, but layer {brief(layer)} has the edge "
-                f"{brief(members)}: convert its aggregated_hypergraph()"
-            )
-    links = [(members[0], members[-1], layer) for layer, members in keys]
-    weights = [hypergraph.get_weight(members, layer) for layer, members in keys]
-    return Multiplex.from_edges(links, weights, hypergraph.get_nodes())
+    records = records_of(edges, is_directed, (nodes, listing), metadata)
+    cells, keys = hypergraph.get_all_incidences_metadata(), list(keyed)
+    pairs = enumerate(zip(map(keys.__getitem__, records.owners), records.members, strict=True))
+    records.rows = {k: as_row(cells[pair]) for k, pair in pairs if cells and pair in cells}
+    return records.build(directed, weighted=weighted)

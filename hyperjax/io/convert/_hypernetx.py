@@ -32,23 +32,15 @@ def to_hypernetx(h: Hypergraph) -> Any:
         raise TypeError("HyperNetX cannot take tuples as the names of both the nodes and the edges")
     cells = {"edge": objects(edges), "node": objects(nodes), "weight": 1}
     cells[_ATTRIBUTES] = objects([rows.get(pair, {}) for pair in zip(nodes, edges, strict=True)])
-    tables = {
-        f"{kind}_properties": pd.DataFrame(
-            {
-                kind: objects(getattr(h, f"{kind}_names")),
-                "weight": plain_weights(getattr(h, f"{kind}_weights")),
-                _ATTRIBUTES: objects(getattr(h, f"{kind}_attributes").values()),
-            }
-        )
-        for kind in ("node", "edge")
-    }
-    return hnx.Hypergraph(
-        pd.DataFrame(cells),
-        misc_cell_properties_col=_ATTRIBUTES,
-        misc_properties_col=_ATTRIBUTES,
-        name=h.metadata.get("name"),
-        **tables,
-    )
+    tables = {f"{kind}_properties": _table(h, kind) for kind in ("node", "edge")}
+    titles = dict.fromkeys(["misc_cell_properties_col", "misc_properties_col"], _ATTRIBUTES)
+    return hnx.Hypergraph(pd.DataFrame(cells), name=h.metadata.get("name"), **titles, **tables)
+
+
+def _table(h: Hypergraph, kind: str) -> pd.DataFrame:
+    rows, weights = getattr(h, f"{kind}_attributes"), plain_weights(getattr(h, f"{kind}_weights"))
+    columns = {kind: objects(rows), "weight": weights, _ATTRIBUTES: objects(rows.values())}
+    return pd.DataFrame(columns)
 
 
 def from_hypernetx(
@@ -60,10 +52,7 @@ def from_hypernetx(
 ) -> Hypergraph:
     """From a `hypernetx.Hypergraph`, with its names, weights and properties.
 
-    Args:
-        directed: False sets aside the cells' "direction", which is otherwise refused.
-        incidence_weights: False sets aside the cells' weights, which are otherwise refused.
-        weighted: False keeps every weight as a plain attribute.
+    The keywords are as in `read_hypergraph`, and apply to the cells' "direction" and "weight".
 
     >>> import pytest
     >>> hnx = pytest.importorskip("hypernetx")
@@ -72,18 +61,14 @@ def from_hypernetx(
     """
     require(hypergraph, library("hypernetx").Hypergraph, "a hypergraph of HyperNetX's")
     cells, weights = _properties(hypergraph.incidences)
-    rows = list(cells.values())
-    directions = [row.pop("direction", None) for row in rows]
-    return Records(
-        [node for _, node in cells],
-        [edge for edge, _ in cells],
-        Listing("node", *_properties(hypergraph.nodes)),
-        Listing("edge", *_properties(hypergraph.edges)),
-        {} if hypergraph.name is None else {"name": hypergraph.name},
-        {k: row for k, row in enumerate(rows) if row},
-        directions,
-        [weights.get(cell, 1) for cell in cells],
-    ).build(directed, incidence_weights, weighted)
+    directions = [row.pop("direction", None) for row in cells.values()]
+    nodes, edges = _properties(hypergraph.nodes), _properties(hypergraph.edges)
+    listings = Listing("node", *nodes), Listing("edge", *edges)
+    records = Records([node for _, node in cells], [edge for edge, _ in cells], *listings)
+    records.metadata = {} if hypergraph.name is None else {"name": hypergraph.name}
+    records.rows = {k: row for k, row in enumerate(cells.values()) if row}
+    records.directions, records.weights = directions, [weights.get(cell, 1) for cell in cells]
+    return records.build(directed, incidence_weights, weighted)
 
 
 def _properties(view: Any) -> tuple[dict[Any, Row], dict[Any, Any]]:

@@ -3,8 +3,8 @@
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
-from hyperjax.io._export import members_of, require_host, rows_of
-from hyperjax.io._records import Listing, Records, brief
+from hyperjax.io._export import incidences_of, require_host, rows_of
+from hyperjax.io._records import Listing, Records, Row, brief
 from hyperjax.io.convert._shared import library, link_weights, require
 from hyperjax.networks import Hypergraph, Multiplex, as_row
 
@@ -28,7 +28,7 @@ def to_networkx(network: Hypergraph | Multiplex, *, multigraph: bool = False) ->
     """
     nx = library("networkx")
     if isinstance(network, Multiplex):
-        return _to_multigraph(network, nx) if multigraph else _to_layers(network, nx)
+        return _to_graphs(network, nx, multigraph)
     require_host(h := network)
     graph, rows = nx.Graph(), h.incidence_attributes
     graph.graph.update(h.metadata)
@@ -37,30 +37,24 @@ def to_networkx(network: Hypergraph | Multiplex, *, multigraph: bool = False) ->
             raise ValueError(f"NetworkX needs the {kind} attribute 'bipartite' for itself")
         named = rows_of(h, kind).items()
         graph.add_nodes_from(((kind, name), row | {"bipartite": side}) for name, row in named)
-    for edge, members in zip(h.edge_names, members_of(h), strict=True):
-        graph.add_edges_from(
-            (("node", node), ("edge", edge), rows.get((node, edge), {})) for node in members
-        )
+    members, owners = incidences_of(h)
+    for node, edge in zip(h.node_names[members], h.edge_names[owners], strict=True):
+        graph.add_edges_from([(("node", node), ("edge", edge), rows.get((node, edge), {}))])
     return graph
 
 
-def _to_multigraph(m: Multiplex, nx: Any) -> Any:
-    graph = nx.MultiDiGraph() if m.directed else nx.MultiGraph()
-    graph.add_nodes_from(m.node_names)
-    graph.graph["layers"] = list(m.layer_names)
-    for (*ends, layer), weight in zip(m.edge_list(), link_weights(m).tolist(), strict=True):
-        graph.add_edge(*ends, layer=layer, weight=weight)
-    return graph
-
-
-def _to_layers(m: Multiplex, nx: Any) -> dict[Any, Any]:
+def _to_graphs(m: Multiplex, nx: Any, multigraph: bool) -> Any:
+    whole = (nx.MultiDiGraph if m.directed else nx.MultiGraph)(layers=list(m.layer_names))
     graphs = {layer: nx.DiGraph() if m.directed else nx.Graph() for layer in m.layer_names}
-    for graph in graphs.values():
-        graph.add_nodes_from(m.node_names)
+    for graph in [whole] if multigraph else graphs.values():
+        graph.add_nodes_from(m.node_attributes.items())
     for (*ends, layer), weight in zip(m.edge_list(), link_weights(m).tolist(), strict=True):
-        before = graphs[layer].get_edge_data(*ends, {"weight": 0})["weight"]
-        graphs[layer].add_edge(*ends, weight=before + weight)
-    return graphs
+        if multigraph:
+            whole.add_edge(*ends, layer=layer, weight=weight)
+        else:
+            before = graphs[layer].get_edge_data(*ends, {"weight": 0})["weight"]
+            graphs[layer].add_edge(*ends, weight=before + weight)
+    return whole if multigraph else graphs
 
 
 def from_networkx(
@@ -77,10 +71,7 @@ def from_networkx(
         graph: A graph whose vertices have `bipartite=0` for nodes and 1 for edges; a mapping from
             layer names to graphs, or a list of graphs; or a graph whose links have a "layer".
         edges: The vertices that stand for edges, in place of the attribute `bipartite`.
-        directed: False takes a directed bipartite graph as undirected, which is otherwise refused.
-        incidence_weights: False sets aside the weights of a bipartite graph's links, which are
-            otherwise refused.
-        weighted: False gives every edge, node and link the weight 1.
+        directed, incidence_weights, weighted: As in `read_hypergraph`.
 
     >>> import networkx as nx
     >>> from_networkx({"rail": nx.path_graph(3), "air": nx.Graph([(0, 2)])})
@@ -116,10 +107,13 @@ def _multiplex(
             "a multiplex is directed as its graphs are, and they must agree: change them with "
             "to_directed() or to_undirected()"
         )
-    nodes = dict.fromkeys(node for graph in graphs for node in graph)
+    rows: dict[Any, Row] = {}
+    for node, row in (pair for graph in graphs for pair in graph.nodes.items()):
+        rows.setdefault(node, {}).update(row)
     triples = [(source, target, layer) for source, target, _, layer in links]
     weights = [link[2].get("weight", 1) for link in links] if weighted else None
-    return Multiplex.from_edges(triples, weights, nodes, any(ways), layers=layers)
+    m = Multiplex.from_edges(triples, weights, list(rows), any(ways), layers=layers)
+    return m.with_attributes(rows)
 
 
 def _bipartite(graph: Any, edges: Iterable[Hashable] | None) -> Records:
@@ -135,10 +129,7 @@ def _bipartite(graph: Any, edges: Iterable[Hashable] | None) -> Records:
                 f"vertex {brief(vertex)} has bipartite={brief(side)}, which is neither 0 nor 1: "
                 "list the vertices that stand for edges in edges="
             )
-    tagged = all(
-        isinstance(vertex, tuple) and vertex[:-1] == (_SIDES[int(side)],)
-        for vertex, side in sides.items()
-    )
+    tagged = all(isinstance(v, tuple) and v[:-1] == (_SIDES[int(sides[v])],) for v in sides)
     names = {vertex: vertex[1] if tagged else vertex for vertex in rows}
     listings = Listing("node"), Listing("edge")
     for vertex, row in rows.items():
@@ -153,12 +144,5 @@ def _bipartite(graph: Any, edges: Iterable[Hashable] | None) -> Records:
         cells.append(as_row(row))
         directions.append("head" if sides[source] else "tail")
     weights = [row.pop("weight", 1) for row in cells]
-    return Records(
-        members,
-        owners,
-        *listings,
-        as_row(graph.graph),
-        {k: row for k, row in enumerate(cells) if row},
-        directions if graph.is_directed() else None,
-        weights,
-    )
+    named, ways = {k: row for k, row in enumerate(cells) if row}, graph.is_directed() and directions
+    return Records(members, owners, *listings, as_row(graph.graph), named, ways or None, weights)

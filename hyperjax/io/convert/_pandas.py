@@ -6,20 +6,12 @@ from typing import Any, Literal
 import numpy as np
 lazy import pandas as pd
 
-from hyperjax.io._direction import find_mirrors
 from hyperjax.io._export import incidences_of, plain_weights, require_host
-from hyperjax.io._layout import INCIDENCES, LINKS, Layout
+from hyperjax.io._links import Links
 from hyperjax.io._records import WEIGHT, Listing, Records, brief
-from hyperjax.io._text import check_flags
+from hyperjax.io._text import INCIDENCES, LINKS, Layout, check_flags
 from hyperjax.io.convert._shared import link_weights, require, table_rows
-from hyperjax.networks import (
-    Hypergraph,
-    Multiplex,
-    Names,
-    as_weights,
-    distinct_names,
-    encode_in_order,
-)
+from hyperjax.networks import Hypergraph, Multiplex, as_weights, distinct_names, encode_in_order
 
 _ROLES = "node", "edge", "weight", "direction", "source", "target", "layer"
 
@@ -34,7 +26,7 @@ def to_pandas(
     layer's.
 
     Args:
-        of: Give a hypergraph's "nodes" or "edges" instead, by name, with weights and attributes.
+        of: Give the "nodes", or a hypergraph's "edges", instead: by name, with their attributes.
 
     >>> import hyperjax as hj
     >>> to_pandas(hj.Hypergraph.from_edges({"e": ["a", "b"]}, weights=[2]))
@@ -42,10 +34,10 @@ def to_pandas(
     0    e    a     2.0
     1    e    b     2.0
     """
-    if of not in ((None,) if isinstance(network, Multiplex) else (None, "nodes", "edges")):
-        raise ValueError(f"`of` can be 'nodes' or 'edges', of a hypergraph, but is {of!r}")
+    if of not in (None, "nodes", "edges" if isinstance(network, Hypergraph) else None):
+        raise ValueError(f"`of` can be 'nodes' or 'edges', the latter of a hypergraph, not {of!r}")
     if isinstance(network, Multiplex):
-        return _link_table(network)
+        return network.node_attributes.to_frame() if of else _link_table(network)
     require_host(h := network)
     if of is not None:
         table = getattr(h, f"{of[:-1]}_attributes").to_frame()
@@ -56,14 +48,11 @@ def to_pandas(
     table = _with_weights(table, "weight", np.asarray(h.edge_weights)[owners])
     if rows := h.incidence_attributes:
         cells = pd.DataFrame([rows.get(pair, {}) for pair in zip(nodes, edges, strict=True)])
-        taken = {key: f"incidence_{key}" for key in cells if _has_role(key)}
-        table = table.join(cells.rename(columns=taken))
+        # `from_pandas` would take a column of such a title for more than an attribute.
+        taken = [key for key in cells if str(key).strip().lower() in _ROLES]
+        taken += [key for key in cells if INCIDENCES.role(str(key)) in _ROLES[2:4]]
+        table = table.join(cells.rename(columns={key: f"incidence_{key}" for key in taken}))
     return table
-
-
-def _has_role(key: Any) -> bool:
-    """Whether `from_pandas` would take a column of this title for more than an attribute."""
-    return str(key).strip().lower() in _ROLES or INCIDENCES.role(str(key)) in _ROLES[2:4]
 
 
 def _with_weights(table: pd.DataFrame, key: str, weights: Any) -> pd.DataFrame:
@@ -103,18 +92,14 @@ def from_pandas(
     Args:
         nodes, edges: Names, which fix the order and may add isolated nodes or empty edges; or
             tables of attributes by name, as `to_pandas(h, of=...)` gives.
-        directed: For a multiplex, as in `read_multiplex`. For a hypergraph, False sets aside a
-            column "direction", which is otherwise refused.
-        incidence_weights: False sets aside weights that differ within an edge, which are otherwise
-            refused.
-        weighted: False gives every edge, node and link the weight 1.
+        directed, incidence_weights, weighted: As in `read_hypergraph` or `read_multiplex`.
 
     >>> import pandas as pd
     >>> from_pandas(pd.DataFrame({"edge": [0, 0, 1], "node": ["a", "b", "b"]})).members(0)
     ('a', 'b')
     """
     require(table, pd.DataFrame, "a DataFrame")
-    check_flags(directed=directed, incidence_weights=incidence_weights, weighted=weighted)
+    check_flags(True, directed=directed, incidence_weights=incidence_weights, weighted=weighted)
     table = table.rename(columns=lambda t: r if (r := str(t).strip().lower()) in _ROLES else t)
     table = table.rename(columns=_roles(table, INCIDENCES) or _roles(table, LINKS))
     if not table.columns.is_unique:
@@ -135,8 +120,9 @@ def from_pandas(
     directed = table.attrs.get("directed") if directed is None else directed
     if directed is None and (ways := [key for key in table if "direct" in str(key).lower()]):
         raise ValueError(f"the column {ways[0]!r} could hold directions: pass directed=")
-    order = nodes if nodes is None else list(_listing(nodes, "node").rows)
-    return _multiplex(table if weighted else table[list(_ROLES[4:])], order, directed)
+    rows = _listing(nodes, "node").rows
+    m = _multiplex(table if weighted else table[list(_ROLES[4:])], list(rows) or None, directed)
+    return m.with_attributes(rows)
 
 
 def _roles(table: pd.DataFrame, layout: Layout) -> dict[Any, str]:
@@ -174,16 +160,10 @@ def _multiplex(table: pd.DataFrame, nodes: Any, directed: bool | None) -> Multip
     dtype = None if table["source"].dtype == table["target"].dtype else object
     ends = table[["source", "target"]].to_numpy(dtype).ravel()
     node_names, codes = encode_in_order(ends, nodes, "node")
-    layer_names, layers = encode_in_order(table["layer"], None, "layer")
-    weights = table["weight"].to_numpy() if "weight" in table else None
-    if weights is not None:
-        as_weights(weights, Names(np.arange(len(table))), "link")
-    pairs, kept = codes.reshape(-1, 2), np.ones(len(table), bool)
-    if not directed and len(table):
-        try:
-            kept = ~find_mirrors(pairs, layers, weights, int, directed is False)
-        except ValueError as error:
-            raise ValueError(re.sub(r"\bline\b", "row", str(error))) from None
-    weights = weights if weights is None else weights[kept]
-    columns = pairs[kept, 0], pairs[kept, 1], layers[kept]
-    return Multiplex._from_codes(*columns, node_names, layer_names, weights, bool(directed))
+    layers = encode_in_order(table["layer"], None, "layer")
+    weights = table["weight"].to_numpy() if "weight" in table else np.ones(len(table))
+    as_weights(weights, distinct_names(range(len(table)), "link"), "link")
+    try:
+        return Links(node_names, codes.reshape(-1, 2), *layers, weights, int).build(directed)
+    except ValueError as error:
+        raise ValueError(re.sub(r"\bline\b", "row", str(error))) from None

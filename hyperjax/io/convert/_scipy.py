@@ -10,15 +10,7 @@ from hyperjax._kernels import check_count
 from hyperjax._utilities import refuse_tracers
 from hyperjax.io._export import require_host
 from hyperjax.io._records import Records
-from hyperjax.networks import (
-    Attributes,
-    GivenWeights,
-    Hypergraph,
-    Multiplex,
-    Names,
-    distinct_names,
-    incidence_matrix,
-)
+from hyperjax.networks import Attributes, GivenWeights, Hypergraph, Multiplex, Names, distinct_names
 
 
 def to_scipy(network: Hypergraph | Multiplex) -> Any:
@@ -67,27 +59,23 @@ def from_scipy(
         if not (weights is None and edges is None):
             raise ValueError("`weights` and `edges` are for a hypergraph, but these are layers")
         return Multiplex.from_matrices(matrix, nodes, bool(directed))
-    if hasattr(matrix, "columns"):
-        nodes = matrix.index if nodes is None else nodes
-        edges = matrix.columns if edges is None else edges
     entries = _entries(matrix)
-    names = _names(nodes, entries.shape[0], "node"), _names(edges, entries.shape[1], "edge")
+    labels = matrix.axes if hasattr(matrix, "columns") else list(map(range, entries.shape))
+    names = _names(nodes, labels[0], "node"), _names(edges, labels[1], "edge")
     stated = entries.data.tolist() if (entries.data != 1).any() else None
     records = Records(names[0][entries.row], names[1][entries.col], weights=stated)
     cells = records.cells(entries.row, entries.col, directed, incidence_weights)
-    incidences = incidence_matrix(entries.row, entries.col, *entries.shape)
-    return Hypergraph._of(incidences, *names, weights, None)._carrying(Attributes(incidences=cells))
+    h = Hypergraph._of(entries.tocsc().astype(bool), *names, weights, None)
+    return h._carrying(Attributes(incidences=cells))
 
 
 def _entries(matrix: Any) -> sp.coo_array:
     refuse_tracers(matrix)
     matrix = matrix if sp.issparse(matrix) else np.asarray(matrix)
     if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
-        raise TypeError(
-            f"expected a matrix of real numbers, but got {matrix.ndim} dimensions of {matrix.dtype}"
-        )
-    for count, of in zip(matrix.shape, ("nodes", "edges"), strict=True):
-        check_count(count, of)
+        raise TypeError(f"expected a real matrix, not {matrix.ndim} dimensions of {matrix.dtype}")
+    check_count(matrix.shape[0], "nodes")
+    check_count(matrix.shape[1], "edges")
     matrix = sp.csc_array(matrix, copy=True)
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
@@ -96,8 +84,8 @@ def _entries(matrix: Any) -> sp.coo_array:
     return matrix.tocoo()
 
 
-def _names(given: Iterable[Hashable] | None, count: int, kind: str) -> Names:
-    names = distinct_names(range(count) if given is None else given, kind)
-    if len(names) != count:
-        raise ValueError(f"`{kind}s` has {len(names):,} names, but the matrix has {count:,}")
+def _names(given: Iterable[Hashable] | None, own: Any, kind: str) -> Names:
+    names = distinct_names(own if given is None else given, kind)
+    if len(names) != len(own):
+        raise ValueError(f"`{kind}s` has {len(names):,} names, but the matrix has {len(own):,}")
     return names

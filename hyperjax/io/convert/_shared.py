@@ -1,8 +1,7 @@
 """What several conversions need."""
 
 import importlib
-from collections.abc import Collection, Iterable, Mapping
-from itertools import chain, repeat
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -14,10 +13,8 @@ from hyperjax.io._records import Row
 from hyperjax.networks import Multiplex, own
 
 # HyperNetX asks for pandas 2, which has no build for Python 3.15, but it runs on pandas 3.
-_HYPERNETX = (
-    "hypernetx --no-deps && "
-    "pip install bitsets decorator fastjsonschema heapdict matplotlib networkx requests"
-)
+_HYPERNETX = "hypernetx --no-deps && pip install bitsets decorator fastjsonschema heapdict "
+_HYPERNETX += "matplotlib networkx requests"
 
 
 def library(name: str) -> Any:
@@ -27,28 +24,14 @@ def library(name: str) -> Any:
         if error.name != name:
             raise
         wanted = _HYPERNETX if name == "hypernetx" else name
-        raise ModuleNotFoundError(
-            f"this conversion needs {name}: pip install {wanted}", name=name
-        ) from None
+        message = f"this conversion needs {name}: pip install {wanted}"
+        raise ModuleNotFoundError(message, name=name) from None
 
 
 def require(given: Any, kinds: Any, wanted: str) -> None:
     if not isinstance(given, kinds):
         kind = type(given)
         raise TypeError(f"expected {wanted}, but got {kind.__module__}.{kind.__name__}")
-
-
-def columns_of(edges: Mapping[Any, Collection[Any]]) -> tuple[list[Any], list[Any]]:
-    """The member and the edge of each incidence."""
-    owners = map(repeat, edges, map(len, edges.values()))
-    return list(chain.from_iterable(edges.values())), list(chain.from_iterable(owners))
-
-
-def directed_columns_of(edges: Mapping[Any, Any]) -> tuple[list[Any], list[Any], list[str]]:
-    """Like `columns_of`, with the direction too, for edges that are pairs (tail, head)."""
-    tails, heads = (columns_of({edge: ends[k] for edge, ends in edges.items()}) for k in (0, 1))
-    directions = ["tail"] * len(tails[0]) + ["head"] * len(heads[0])
-    return tails[0] + heads[0], tails[1] + heads[1], directions
 
 
 def table_rows(table: Any, without: Iterable[Any] = ()) -> list[Row]:

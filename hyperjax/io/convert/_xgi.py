@@ -3,8 +3,8 @@
 from typing import Any
 
 from hyperjax.io._export import members_of, require_host, rows_of
-from hyperjax.io._records import Listing, Records
-from hyperjax.io.convert._shared import columns_of, directed_columns_of, library, require
+from hyperjax.io._records import Listing, Records, columns_of, directed_columns_of
+from hyperjax.io.convert._shared import library, require
 from hyperjax.networks import Hypergraph, as_row
 
 
@@ -33,10 +33,8 @@ def to_xgi(h: Hypergraph) -> Any:
 def from_xgi(hypergraph: Any, *, directed: bool | None = None, weighted: bool = True) -> Hypergraph:
     """From XGI's `Hypergraph`, `SimplicialComplex` or `DiHypergraph`, in the same order.
 
-    Args:
-        directed: False takes a `DiHypergraph` as undirected, which is otherwise refused.
-        weighted: Whether the attributes "weight" of the edges and "node_weight" of the nodes
-            become the weights.
+    The attributes "weight" of the edges and "node_weight" of the nodes become the weights.
+    `directed` and `weighted` are as in `read_hypergraph`.
 
     >>> import pytest
     >>> xgi = pytest.importorskip("xgi")
@@ -50,11 +48,8 @@ def from_xgi(hypergraph: Any, *, directed: bool | None = None, weighted: bool = 
         members, owners, directions = directed_columns_of(edges.dimembers(dtype=dict))
     else:
         members, owners = columns_of(edges.members(dtype=dict))
-    return Records(
-        members,
-        owners,
-        Listing.copied("node", nodes.attrs.asdict()),
-        Listing.copied("edge", edges.attrs.asdict()),
-        as_row(hypergraph._net_attr),  # XGI has no public way to list these
-        directions=directions,
-    ).build(directed, weighted=weighted)
+    rows = nodes.attrs.asdict(), edges.attrs.asdict()
+    listings = Listing.copied("node", rows[0]), Listing.copied("edge", rows[1])
+    metadata = as_row(hypergraph._net_attr)  # XGI has no public way to list these
+    records = Records(members, owners, *listings, metadata, directions=directions)
+    return records.build(directed, weighted=weighted)

@@ -6,10 +6,10 @@ import json
 import lzma
 import math
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from compression import zstd
 from contextlib import nullcontext
-from functools import partial
-from itertools import islice
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -18,17 +18,14 @@ import numpy as np
 
 from hyperjax._utilities import interruptible
 from hyperjax.io._export import incidences_of, plain_weights, require_host
-from hyperjax.io._json_text import MAX_DEPTH
 from hyperjax.io._records import WEIGHT, brief
 from hyperjax.io._replace import replacing
+from hyperjax.io._text import MAX_DEPTH
 from hyperjax.networks import Hypergraph, Names, incidence_positions
 
 _BLOCK = 2**16  # records that are held as text at once
-_PACKERS: dict[str, Any] = {
-    ".gz": lambda file: gzip.GzipFile("", "wb", 6, file, mtime=0),
-    ".bz2": partial(bz2.BZ2File, mode="wb"),
-    ".xz": partial(lzma.LZMAFile, mode="wb"),
-}
+_PACKERS: dict[str, Any] = {".bz2": bz2.open, ".xz": lzma.open, ".zst": zstd.open}
+_PACKERS[".gz"] = lambda file, mode: gzip.GzipFile("", mode, 6, file, mtime=0)
 
 
 @interruptible()
@@ -37,8 +34,8 @@ def write_hif(h: Hypergraph, path: str | os.PathLike[str]) -> None:
 
     Names, their order, weights, attributes, metadata, isolated nodes and empty edges are all kept.
     Names must be strings or integers. Among attributes, tuples and arrays become lists and NaN
-    becomes null; anything else that JSON lacks is refused. A path that ends in .gz, .bz2 or .xz is
-    compressed. If the write fails or is interrupted, a file already at `path` stays whole.
+    becomes null; anything else that JSON lacks is refused. A path that ends in .gz, .bz2, .xz or
+    .zst is compressed. If the write fails or is interrupted, a file already at `path` stays whole.
 
     >>> import pathlib, tempfile
     >>> import hyperjax as hj
@@ -48,42 +45,32 @@ def write_hif(h: Hypergraph, path: str | os.PathLike[str]) -> None:
     Hypergraph(7 nodes, 3 edges)
     """
     require_host(h)
-    suffix = Path(path).suffix.lower()
-    if suffix in (".zip", ".zst", ".tar", ".tgz"):
-        raise ValueError(f"cannot write {suffix} files: end the name in .json, .gz, .bz2 or .xz")
+    if (suffix := Path(path).suffix.lower()) in (".zip", ".tar", ".tgz"):
+        raise ValueError(f"cannot write {suffix} files: use .json, .gz, .bz2, .xz or .zst")
     nodes, edges = _name_texts(h.node_names, "node"), _name_texts(h.edge_names, "edge")
     metadata = _text(h._attributes.metadata, 2, "the metadata")
-    parts = {
-        "nodes": _listed(h, "node", nodes),
-        "edges": _listed(h, "edge", edges),
-        "incidences": _incidences(h, nodes, edges),
-    }
-    with replacing(path) as raw, _PACKERS.get(suffix, nullcontext)(raw) as file:
+    parts = {"nodes": _listed(h, "node", nodes), "edges": _listed(h, "edge", edges)}
+    parts["incidences"] = _incidences(h, nodes, edges)
+    pack = _PACKERS.get(suffix, lambda file, _: nullcontext(file))
+    with replacing(path) as raw, pack(raw, "wb") as file:
         file.write(f'{{\n"network-type": "undirected",\n"metadata": {metadata}'.encode())
         for part, records in parts.items():
             file.write(f',\n"{part}": ['.encode())
-            file.writelines(_blocks(records))
+            for k, block in enumerate(batched(records, _BLOCK, strict=False)):
+                file.write(f"{',' * (k > 0)}\n  {',\n  '.join(block)}".encode())
             file.write(b"\n]")
         file.write(b"\n}\n")
 
 
-def _blocks(records: Iterable[str]) -> Iterator[bytes]:
-    records, before = iter(records), "\n  "
-    while block := ",\n  ".join(islice(records, _BLOCK)):
-        yield (before + block).encode()
-        before = ",\n  "
-
-
 def _name_texts(names: Names, kind: str) -> list[str]:
-    if np.asarray(names).dtype != object:
-        return list(map(str, names))
-    for name in names:
+    is_text = np.asarray(names).dtype == object
+    for name in names if is_text else ():
         if not isinstance(name, str | int) or isinstance(name, bool):
             raise TypeError(
                 f"a name in HIF is a string or an integer, but one {kind} is named {brief(name)}: "
                 "build the hypergraph with other names, such as str(name)"
             )
-    return list(map(json.dumps, names))
+    return list(map(json.dumps if is_text else str, names))
 
 
 def _listed(h: Hypergraph, kind: str, texts: list[str]) -> Iterator[str]:
@@ -101,19 +88,17 @@ def _listed(h: Hypergraph, kind: str, texts: list[str]) -> Iterator[str]:
 
 def _incidences(h: Hypergraph, nodes: list[str], edges: list[str]) -> Iterator[str]:
     (members, owners), rows = incidences_of(h), h._attributes.incidences.rows
-    for start in range(0, len(members), _BLOCK):
-        block = members[start : start + _BLOCK], owners[start : start + _BLOCK]
-        columns = (each.tolist() for each in (*block, incidence_positions(*block)))
-        for node, edge, position in zip(*columns, strict=True):
-            attrs = ""
-            if rows:
-                pair = h.node_names[node], h.edge_names[edge]
-                attrs = f', "attrs": {_text(rows.get(position, {}), 4, "incidence", pair)}'
-            yield f'{{"edge": {edges[edge]}, "node": {nodes[node]}{attrs}}}'
+    columns = members, owners, incidence_positions(members, owners)
+    for node, edge, position in zip(*(column.data for column in columns), strict=True):
+        attrs = ""
+        if rows:
+            pair = h.node_names[node], h.edge_names[edge]
+            attrs = f', "attrs": {_text(rows.get(position, {}), 4, "incidence", pair)}'
+        yield f'{{"edge": {edges[edge]}, "node": {nodes[node]}{attrs}}}'
 
 
 def _text(row: Mapping[Any, Any], depth: int, kind: str, *name: Any) -> str:
-    """Of the attributes of this kind and name, which lie at this depth in the file."""
+    """Return the JSON of the attributes of this kind and name, at this depth in the file."""
     try:
         return json.dumps(_plain(row, depth))
     except (TypeError, ValueError) as error:
