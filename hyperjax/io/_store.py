@@ -16,23 +16,15 @@ from hyperjax._utilities import require_host
 from hyperjax.io._replace import replacing
 from hyperjax.io._stored_tree import Mismatch, decode, encode
 
-FORMAT, VERSION = "hyperjax parameters", 1
-_DAMAGE = (
-    zipfile.BadZipFile,
-    EOFError,
-    LookupError,
-    TypeError,
-    ValueError,
-    RuntimeError,
-    MemoryError,
-)
+FORMAT, VERSION = "hyperjax parameters", 2  # version 2 added keys and frozendict
+_DAMAGE = EOFError, LookupError, MemoryError, OSError, RuntimeError, TypeError, ValueError
 
 
 def save(path: str | os.PathLike[str], params: PyTree) -> None:
     """Store parameters without pickle. If that is interrupted, an old file stays whole.
 
-    `params` may hold arrays, numbers, strings and None; dicts, lists and tuples; the library's
-    parameters and models; and pytrees of your own, such as equinox Modules.
+    `params` may hold arrays, random keys, numbers, strings and None; dicts, frozendicts, lists and
+    tuples; the library's parameters and models; and pytrees of your own, such as equinox Modules.
 
     >>> import hyperjax as hj, pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -66,15 +58,10 @@ def load(path: str | os.PathLike[str], like: PyTree = None) -> PyTree:
                 header = json.loads(arrays["header"].tobytes())
                 if header["format"] != FORMAT:
                     raise ValueError(f"its format is {header['format']!r:.40}")
-                if header["version"] != VERSION:
-                    raise Mismatch(
-                        f"it has format version {header['version']!r:.20}, and this release reads "
-                        f"version {VERSION}: upgrade hyperjax"
-                    )
+                if (version := header["version"]) not in range(1, VERSION + 1):
+                    raise Mismatch(f"it has format version {version!r:.20}: upgrade hyperjax")
                 return decode(header["tree"], arrays, like)
         except Mismatch as error:
             raise ValueError(f"cannot load {path}: {error}") from None
-        except (*_DAMAGE, OSError) as error:
-            raise ValueError(
-                f"{path} is damaged, or was not written by hj.save ({error})"
-            ) from None
+        except (*_DAMAGE, zipfile.BadZipFile) as error:
+            raise ValueError(f"{path} is damaged, or not written by hj.save ({error})") from None

@@ -11,29 +11,20 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from hyperjax import blockmodel, fitting
+from hyperjax import blockmodel, centrality, fitting, networks
 from hyperjax._utilities import to_device
-from hyperjax.centrality import Exponents
-from hyperjax.networks import BySize
 
 # These names, and the names and meanings of these classes' fields, are part of the format.
-CLASSES: dict[str, Any] = {
-    "AllOrNothing": blockmodel.AllOrNothing,
-    "Blockmodel": blockmodel.Blockmodel,
-    "BySize": BySize,
-    "Exponents": Exponents,
-    "Fixed": fitting.Fixed,
-    "FreeExponents": fitting.FreeExponents,
-    "FreeModel": fitting.FreeModel,
-    "FreePQ": fitting.FreePQ,
-    "Mixture": blockmodel.Mixture,
-    "Monotone": fitting.Monotone,
-    "Pairwise": blockmodel.Pairwise,
-    "Positive": fitting.Positive,
-    "Table": blockmodel.Table,
+_CLASS_NAMES = {
+    blockmodel: ("AllOrNothing", "Blockmodel", "Mixture", "Pairwise", "Table"),
+    centrality: ("Exponents",),
+    fitting: ("Fixed", "FreeExponents", "FreeModel", "FreePQ", "Monotone", "Positive"),
+    networks: ("BySize",),
 }
+CLASSES = {name: getattr(home, name) for home, names in _CLASS_NAMES.items() for name in names}
 _NAMES = {cls: name for name, cls in CLASSES.items()}
 _SEQUENCES = {"list": list, "tuple": tuple}
+_MAPPINGS = {"dict": dict, "frozendict": frozendict}
 
 
 class Mismatch(Exception):
@@ -42,16 +33,18 @@ class Mismatch(Exception):
 
 def encode(node: Any, arrays: dict[str, np.ndarray]) -> Any:
     """The node's JSON. Its arrays are added to `arrays`."""
-    if node is None or type(node) in (bool, int, float, str):
+    if node is None or type(node) in (bool, int, float, str, np.str_):
         return node
-    if isinstance(node, np.str_):
-        return str(node)
+    if isinstance(node, jax.Array) and jnp.issubdtype(node.dtype, jax.dtypes.prng_key):
+        data = _encode_array(jax.random.key_data(node), arrays)
+        return data | {"kind": "key", "impl": str(jax.random.key_impl(node))}
     if isinstance(node, jax.Array | np.ndarray | np.generic):
         return _encode_array(node, arrays)
     if type(node) in _SEQUENCES.values():
         return {"kind": type(node).__name__, "items": [encode(each, arrays) for each in node]}
-    if type(node) is dict:
-        return {"kind": "dict", "items": [encode(pair, arrays)["items"] for pair in node.items()]}
+    if type(node) in _MAPPINGS.values():
+        items = [encode(pair, arrays)["items"] for pair in node.items()]
+        return {"kind": type(node).__name__, "items": items}
     if type(node) in _NAMES:
         fields = {name: encode(getattr(node, name), arrays) for name in _fields(type(node))}
         return {"kind": "class", "name": _NAMES[type(node)], "fields": fields}
@@ -73,17 +66,18 @@ def decode(node: Any, arrays: Mapping[str, np.ndarray], like: Any) -> Any:
     """`like` is the same place in the user's example, or None."""
     if not isinstance(node, dict):
         return node
-    kind = node["kind"]
-    if kind == "array":
+    if (kind := node["kind"]) == "array":
         return _decode_array(node, arrays)
+    if kind == "key":
+        return jax.random.wrap_key_data(_decode_array(node, arrays), impl=node["impl"])
     if kind in _SEQUENCES:
         examples = dict(enumerate(like)) if isinstance(like, list | tuple) else {}
         items = (decode(each, arrays, examples.get(k)) for k, each in enumerate(node["items"]))
         return _SEQUENCES[kind](items)
-    if kind == "dict":
-        examples = like if isinstance(like, dict) else {}
+    if kind in _MAPPINGS:
+        examples = dict(like) if isinstance(like, Mapping) else {}
         pairs = ((decode(key, arrays, None), value) for key, value in node["items"])
-        return {key: decode(value, arrays, examples.get(key)) for key, value in pairs}
+        return _MAPPINGS[kind]({k: decode(value, arrays, examples.get(k)) for k, value in pairs})
     if kind == "class":
         # Not through the constructor, which would take other arguments, or scale the numbers again.
         made = object.__new__(CLASSES[node["name"]])

@@ -17,6 +17,7 @@ from hyperjax import blockmodel, fitting
 from hyperjax.io._stored_tree import CLASSES
 
 VERSION_1 = Path(__file__).with_name("parameters-1.npz")  # written by 0.3.0; never write it again
+VERSION_2 = Path(__file__).with_name("parameters-2.npz")  # of `checkpoint`; likewise
 
 
 def library_parameters():
@@ -58,6 +59,29 @@ def assert_same(first, second):
 def test_the_library_s_parameters_come_back_exactly(path):
     saved = library_parameters()
     assert_same(through(path, saved), saved)
+
+
+def checkpoint():
+    keys = {"one": jax.random.key(7), "several": jax.random.split(jax.random.key(1, impl="rbg"))}
+    return frozendict(keys=keys, step=3, weights=frozendict({(1, 2): [np.arange(3.0)]}))
+
+
+@pytest.mark.parametrize("is_frozen", [False, True])
+def test_a_checkpoint_resumes_with_the_same_random_numbers(path, is_frozen):
+    saved = checkpoint()
+    loaded = hj.load(VERSION_2) if is_frozen else through(path, saved)
+    assert (type(loaded), type(loaded["weights"]), loaded["step"]) == (frozendict, frozendict, 3)
+    assert loaded["weights"][1, 2][0].tolist() == [0, 1, 2]
+    for name, key in saved["keys"].items():
+        again = loaded["keys"][name]
+        assert (again.dtype, again.shape) == (key.dtype, key.shape)
+        assert jax.random.bits(again.ravel()[-1]) == jax.random.bits(key.ravel()[-1])
+
+
+def test_like_reaches_into_a_frozendict(path):
+    saved = frozendict(state=Pair(jax.random.key(0), 2))
+    loaded = through(path, saved, frozendict(state=Pair(jax.random.key(1), 0)))
+    assert loaded == saved
 
 
 def test_a_file_of_version_1_still_means_the_same():
@@ -196,7 +220,7 @@ def archive(write=np.savez, version=1, **members):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (archive(version=2, a=np.ones(2)), "format version 2.*upgrade"),
+        (archive(version=3, a=np.ones(2)), "format version 3.*upgrade"),
         (archive(a=np.array([Pair(1, 2), None], object)), "allow_pickle=False"),
         (archive(np.savez_compressed, a=np.ones(2)), "compressed"),
         (b"", "not written by hj.save"),
