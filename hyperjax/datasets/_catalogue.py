@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from hyperjax.datasets._fetch import Remote
+
 
 class Entry(NamedTuple):
     kind: str
@@ -9,6 +11,9 @@ class Entry(NamedTuple):
     citation: str
     terms: str | None = None  # None where they are not known
     directed: bool = False
+    attributes: Remote | None = None  # another edition of a multiplex, with its nodes' attributes
+    label: str | None = None  # the attribute with the group of a multiplex's node
+    groups: frozendict[str, str] = frozendict()  # the name for each of its values
 
 
 _PREPARED = (
@@ -18,6 +23,14 @@ _PREPARED = (
 _TAGS = (
     'Benson, Abebe, Schaub, Jadbabaie and Kleinberg, "Simplicial closure and higher-order link '
     'prediction", PNAS (2018).'
+)
+
+_AUCS = Remote(
+    "mpx/aucs.mpx",
+    "sha256:9deedf656b79d4ee7367976f896e483f5a221600b1c3dea1bbc2536e1aef532c",
+    "https://files.pythonhosted.org/packages/17/c7/863e33ef29f315d817c4b06d57bae299cbb1b7a0ec7e2b5c"
+    "ad1571f5de19/uunet-2.2.1-cp312-cp312-manylinux_2_17_x86_64.manylinux2014_x86_64.whl"
+    "#uunet/data/aucs.mpx",
 )
 
 CATALOGUE = {
@@ -59,9 +72,12 @@ CATALOGUE = {
     ),
     "cs-aarhus": Entry(
         "multiplex",
-        "the staff of a university department, in five relations",
+        "the staff of a university department, labelled by research group, in five relations",
         'Magnani, Micenková and Rossi, "Combinatorial analysis of multiple networks", '
         "arXiv:1303.4986 (2013).",
+        attributes=_AUCS,
+        label="group",
+        groups=frozendict({f"G{k}": f"G{k}" for k in range(1, 9)}),
     ),
     "london-transport": Entry(
         "multiplex",
@@ -72,10 +88,12 @@ CATALOGUE = {
     ),
     "lazega-law-firm": Entry(
         "multiplex",
-        "the lawyers of one firm, in three directed relations",
+        "the lawyers of one firm, labelled by office, in three directed relations",
         'Lazega, "The Collegial Phenomenon", Oxford University Press (2001); and Snijders, '
         'Pattison, Robins and Handcock, "New specifications for exponential random graph models", '
         "Sociological Methodology (2006).",
         directed=True,
+        label="nodeOffice",
+        groups=frozendict({"1": "Boston", "2": "Hartford", "3": "Providence"}),
     ),
 }

@@ -1,7 +1,11 @@
 """Finding a data set's files in the user's folder, in the cache, or on the internet."""
 
+import hashlib
+import io
 import os
 import shutil
+import time
+import zipfile
 from functools import cache
 from importlib import resources
 from pathlib import Path
@@ -9,13 +13,17 @@ from typing import NamedTuple
 
 lazy import pooch
 
+from hyperjax._utilities import progress
 from hyperjax.io import replacing
+
+_FAILURES = OSError, ValueError, zipfile.BadZipFile  # ValueError: the checksum is wrong
+_WAITS = 1, 3  # the seconds before each further attempt at a download
 
 
 class Remote(NamedTuple):
     path: str  # the data set's name, a slash, and the file's
     checksum: str
-    url: str
+    url: str  # after a "#", the path of the file within a zip at that address
 
     def is_in(self, folder: Path) -> bool:
         file = folder / self.path
@@ -28,9 +36,8 @@ def registry() -> list[Remote]:
     return [Remote(*line.split()) for line in lines]
 
 
-def fetch(name: str) -> Path:
-    """Return a folder with all the data set's files, and download those that are not at hand."""
-    files = [file for file in registry() if file.path.startswith(f"{name}/")]
+def fetch(name: str, files: list[Remote]) -> Path:
+    """Return the folder of this name with all the files, and download those not at hand."""
     local = _folder("HYPERJAX_DATA")
     at_hand = [file for file in files if local and _is_at_hand(file, local)]
     if local and at_hand == files:
@@ -47,10 +54,11 @@ def fetch(name: str) -> Path:
     for k, file in enumerate(missing):
         try:
             _download(file, store)
-        except (OSError, ValueError) as error:  # ValueError: the checksum is wrong
+        except _FAILURES as error:
             addresses = "".join(f"\n  {each.url}" for each in missing[k:])
+            unzip = " (the path after # lies within a zip)" * ("#" in addresses)
             raise OSError(
-                f"could not download the data set {name!r}. Fetch these files:{addresses}\n"
+                f"could not download {name!r}. Fetch these files{unzip}:{addresses}\n"
                 f"and put them, as they are, in {(local or store) / name}\n"
                 f"The cause was {type(error).__name__}: {error}"
             ) from None
@@ -84,7 +92,26 @@ def _make(folder: Path) -> None:
 
 
 def _download(file: Remote, store: Path) -> None:
+    """Try again after any failure but the server's plain refusal, and keep only a whole file."""
     mirror = os.environ.get("HYPERJAX_MIRROR")
     url = f"{mirror.rstrip('/')}/{file.path}" if mirror else file.url
-    target = store / file.path
-    pooch.retrieve(url, file.checksum, target.name, target.parent)
+    for wait in *_WAITS, None:
+        try:
+            data = _get(url, file.path)
+            if (found := f"sha256:{hashlib.sha256(data).hexdigest()}") != file.checksum:
+                raise ValueError(f"the file's SHA256 is {found}, and not {file.checksum}")
+            break
+        except _FAILURES as error:
+            status = getattr(getattr(error, "response", None), "status_code", 500)
+            if wait is None or (status < 500 and status not in (408, 429)):
+                raise
+            time.sleep(wait)
+    with replacing(store / file.path) as copy:
+        copy.write(data)
+
+
+def _get(url: str, description: str) -> bytes:
+    address, _, member = url.partition("#")
+    with progress(description, total=1, unit="B", unit_scale=True) as bar:
+        pooch.HTTPDownloader(progressbar=bar)(address, stream := io.BytesIO(), None)
+    return zipfile.ZipFile(stream).read(member) if member else stream.getvalue()

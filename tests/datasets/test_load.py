@@ -3,15 +3,18 @@
 import functools
 import hashlib
 import http.server
+import io
 import re
 import socket
 import threading
 
 import numpy as np
 import pytest
+from tqdm import tqdm
 
 import hyperjax as hj
-from hyperjax.datasets import _fetch
+from hyperjax.datasets import _catalogue, _fetch
+from tests.io.files import zipped
 from tests.io.records import DATA, real_data
 
 NAME = "senate-committees"
@@ -42,6 +45,7 @@ def closed(tmp_path, monkeypatch):
     for variable in "no_proxy", "NO_PROXY":
         monkeypatch.setenv(variable, "127.0.0.1")
     monkeypatch.setenv("HYPERJAX_MIRROR", address)
+    monkeypatch.setattr(_fetch, "_WAITS", (0, 0))
     monkeypatch.setenv("HYPERJAX_CACHE", str(tmp_path / "cache"))
     return address
 
@@ -61,6 +65,14 @@ def served(tmp_path, monkeypatch):
     asked = []
 
     class Handler(http.server.SimpleHTTPRequestHandler):
+        def do_GET(self):
+            if (fault := tmp_path / "faults" / str(len(asked))).exists():
+                self.send_response(int(fault.read_text()))
+                self.send_header("Content-Length", "99")  # and then the connection drops
+                self.end_headers()
+            else:
+                super().do_GET()
+
         def log_request(self, *_):
             asked.append(self.path[1:])
 
@@ -115,6 +127,62 @@ def test_a_bad_download_is_not_kept(served, tmp_path, content, cause):
     assert list((tmp_path / "cache" / NAME).iterdir()) == []
 
 
+@pytest.mark.parametrize(
+    ("statuses", "succeeds"), [([503, 200], True), ([429, 500, 502], False), ([403], False)]
+)
+def test_a_passing_fault_is_tried_again(served, tmp_path, statuses, succeeds):
+    (tmp_path / "faults").mkdir()
+    for k, status in enumerate(statuses):
+        (tmp_path / "faults" / str(k)).write_text(str(status))
+    if succeeds:
+        assert hj.datasets.load(NAME).network.num_edges == 2
+    else:
+        with pytest.raises(OSError, match=str(statuses[-1])):
+            hj.datasets.load(NAME)
+    assert served.count(FIRST) == len(statuses) + succeeds
+
+
+def test_a_slow_download_shows_its_progress(served, monkeypatch):
+    shown = io.StringIO()
+    monkeypatch.setattr(_fetch, "progress", lambda name, **k: tqdm(None, name, file=shown, **k))
+    hj.datasets.load(NAME)
+    assert f"{FIRST}:   0%" in shown.getvalue()
+    assert "8.00/8.00" in shown.getvalue()
+
+
+def test_a_multiplex_gets_its_groups_from_a_file_within_a_zip(served, tmp_path, monkeypatch):
+    mpx = b"#ACTOR ATTRIBUTES\ngroup,STRING\n#ACTORS\na,G2/G1\nb,NA\nc,G1\n#EDGES\na,b,x\n"
+    address, links = _fetch.registry()[0].url.removesuffix(FIRST), b"x c b\nx b a\n"
+    (tmp_path / "site" / "x.edges").write_bytes(links)
+    remotes = [
+        _fetch.Remote(path, f"sha256:{hashlib.sha256(data).hexdigest()}", address + name)
+        for path, data, name in [
+            ("cs-aarhus/x_multiplex.edges", links, "x.edges"),
+            ("mpx/x.mpx", mpx, "x.zip#data/x.mpx"),
+        ]
+    ]
+    entry = _catalogue.CATALOGUE["cs-aarhus"]._replace(attributes=remotes[1])
+    monkeypatch.setitem(_catalogue.CATALOGUE, "cs-aarhus", entry)
+    monkeypatch.setattr(_fetch, "registry", lambda: remotes[:1])
+    monkeypatch.delenv("HYPERJAX_MIRROR")  # both addresses are the local server's
+    with pytest.warns(UserWarning, match=r"(?s)lack their groups.*x\.zip#data/x\.mpx"):
+        assert hj.datasets.load("cs-aarhus").labels is None
+    (tmp_path / "site" / "x.zip").write_bytes(zipped({"data/x.mpx": mpx}))
+    data = hj.datasets.load("cs-aarhus")
+    assert data.labels.tolist() == [0, -1, 1]
+    assert data.labels_for(data.network, names=True).tolist() == ["G1", None, "G2"]
+    assert data.network.node_attributes["a"] == {"group": "G2/G1", "label": "G2"}
+
+
+@real_data
+def test_the_real_multiplexes_have_their_groups():
+    firm, staff = map(hj.datasets.load, ["lazega-law-firm", "cs-aarhus"])
+    table = np.loadtxt(DATA / "lazega-law-firm/Lazega-Law-Firm_nodes.txt", int, skiprows=1)
+    assert firm.labels.tolist() == (table[:, 3] - 1).tolist()
+    assert staff.network.node_attributes["U3"] == {"group": "G2", "role": "Postdoc", "label": "G2"}
+    assert np.bincount(staff.labels + 1).tolist() == [6, 6, 14, 8, 7, 4, 7, 8, 1]
+
+
 def test_offline_the_error_says_what_to_do(closed, tmp_path, monkeypatch):
     register(monkeypatch, closed)
     fill(tmp_path / "cache", [FIRST])
@@ -146,15 +214,15 @@ def test_the_catalogue_and_the_registry_agree():
         "tags-math-sx": (1_629, 822_059, 0),
         "tags-ask-ubuntu": (3_029, 271_233, 0),
         "eu-air": (450, 3_588, 0),
-        "cs-aarhus": (61, 620, 0),
+        "cs-aarhus": (61, 620, 8),
         "london-transport": (369, 441, 0),
-        "lazega-law-firm": (71, 2_223, 0),
+        "lazega-law-firm": (71, 2_223, 3),
     }.items(),
 )
 def test_the_real_ones(name, counts):
     h = (data := hj.datasets.load(name)).network
     assert (h.num_nodes, h.num_edges, len(data.label_names)) == counts
-    if data.labels is not None:
+    if data.labels is not None and isinstance(h, hj.Hypergraph):
         groups = np.array((DATA / name / f"label-names-{name}.txt").read_text().splitlines())
         published = np.loadtxt(DATA / name / f"node-labels-{name}.txt", int) - 1
         assert data.labels.tolist() == published.tolist()
