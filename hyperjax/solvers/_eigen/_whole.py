@@ -52,10 +52,14 @@ class Solved(NamedTuple):
         return cls(matrix, logs, values + 0j, vectors, errors)
 
     def refined(self, value: complex, vector: np.ndarray) -> np.ndarray:
-        """Take a step of inverse iteration, which recovers entries too small for LAPACK to see."""
+        """Take a step of inverse iteration, which recovers entries too small for LAPACK to see.
+
+        It starts from the left vector. From the right one, a defective eigenvalue gains little.
+        """
         shift = value + 100 * _EPS * abs(self.matrix).max()
         factors = scipy.linalg.lu_factor(self.matrix - shift * np.eye(len(vector)))
-        return scipy.linalg.lu_solve(factors, vector)
+        left = scipy.linalg.lu_solve(factors, vector, trans=2)
+        return scipy.linalg.lu_solve(factors, left / abs(left).max())
 
 
 @dataclass(frozen=True, eq=False)
