@@ -2,7 +2,7 @@
 
     python -m benchmarks.every [GROUP ...] [--sizes N ...] [--bits 32 64] [--seed S] [--csv FILE]
 
-Each precision, shape and size has a fresh process. A first call includes its compilation, but not
+Each precision, shape and size has a fresh process. A first call includes any compilation, but not
 that of programs which an earlier call in the table shares with it. Rivals that work in pure Python
 are timed up to 100,000 incidences.
 """
@@ -26,6 +26,7 @@ import pandas as pd
 from benchmarks import calls
 from benchmarks.cold import in_fresh_process, peak_bytes
 from benchmarks.inputs import Inputs
+from benchmarks.timing import as_if_repeated
 
 GROUPS = {group.__name__: group for group in calls.GROUPS}
 SHORT, MOST_IN_PYTHON = 0.15, 100_000
@@ -63,7 +64,10 @@ def measure(groups: list[str], bits: int, heavy: bool, size: int, seed: int) -> 
         inputs = Inputs(size, heavy, seed, Path(folder))
         for name, ours, rival in itertools.chain(*(GROUPS[group](inputs) for group in groups)):
             row = {"call": name, **where, "first": seconds(ours)}
-            row["warm"], row["MB"] = warm_and_megabytes(ours)
+            with as_if_repeated():
+                if row["first"] < 3:
+                    seconds(ours)
+                row["warm"], row["MB"] = warm_and_megabytes(ours)
             timed = rival and not (name.endswith("XGI") and size > MOST_IN_PYTHON)
             row["ratio"] = time_of(rival) / row["warm"] if timed else float("nan")
             print(*row.values(), sep="\t", file=sys.stderr, flush=True)

@@ -3,16 +3,29 @@
 import statistics
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from unittest import mock
 
 import jax
 import pandas as pd
 
+from hyperjax.centrality._engine import _placement
+
 Rows = Iterator[tuple[tuple, dict]]
 
 
+@contextmanager
+def as_if_repeated() -> Iterator[None]:
+    """Let centralities compile at once, as they do after about a second's worth of calls."""
+    with mock.patch.object(_placement, "COMPILING_WORK", 0):
+        yield
+
+
+@as_if_repeated()
 def median_times(**calls: Callable[[], object]) -> dict[str, float]:
     """The median time of each call. They take turns, so that a slow spell affects them all."""
     times = {name: [] for name in calls}
+    jax.block_until_ready(next(iter(calls.values()))())  # the first is ours, and may compile
     for _ in range(3):
         for name, call in calls.items():
             time.sleep(0.2)  # threads of the call before, such as BLAS's, spin for a while
