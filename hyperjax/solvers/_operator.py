@@ -29,7 +29,7 @@ MOST_DENSE_ROWS = 2000
 class Entries(NamedTuple):
     """A matrix on the host."""
 
-    matrix: sp.csr_array  # in float64, with no zeros stored
+    matrix: Any  # a SciPy CSR array in float64, with no zeros stored
     rounding: float  # the relative error of its entries
 
     @classmethod
