@@ -46,6 +46,9 @@ class Chain(Protocol):
     def factors(self, logs: np.ndarray) -> Factors:
         """Return the update's matrices, on the host."""
 
+    def symmetric_product(self) -> Callable[[Any], Any] | None:
+        """Return the product with any symmetric matrix whose Perron vector is the solution."""
+
 
 @dataclass(frozen=True)
 class ThroughEdges:
@@ -103,6 +106,18 @@ class ThroughEdges:
         second = h.nodes.matrix @ sp.diags_array(h.edge_weights.relative)
         return Factors(first, second, self.p or 0, self.q)
 
+    def symmetric_product(self) -> Callable[[Any], Any] | None:
+        h: Any = self.h
+        weights = h.edge_weights.relative
+        if not np.all(h.node_weights.relative == 1):
+            return None
+        if self.p == self.q == 1:
+            return lambda x: h.to_nodes(weights * h.to_edges(x))
+        if self.p is None and self.q == 2 and np.all(np.diff(h.edges.matrix.indptr) == 2):
+            degrees = h.to_nodes(weights)  # products over pairs give the adjacency matrix
+            return lambda x: h.to_nodes(weights * h.to_edges(x)) - degrees * x
+        return None
+
 
 @dataclass(frozen=True)
 class OfMatrix:
@@ -123,6 +138,9 @@ class OfMatrix:
 
     def factors(self, logs: np.ndarray) -> Factors:
         return Factors(*self.matrix.factors(np.exp(logs)))
+
+    def symmetric_product(self) -> Callable[[Any], Any] | None:
+        return self.matrix.multiply if self.matrix.symmetric else None
 
 
 def _inverse(totals: Array) -> Array:

@@ -32,7 +32,13 @@ from hyperjax.centrality._engine._finish import by_newton, without_fading_scores
 from hyperjax.centrality._engine._method import Method, Scores, Theory
 from hyperjax.centrality._engine._near_ties import Mixing, mixing
 from hyperjax.centrality._engine._start import Start
-from hyperjax.centrality._engine._warmup import Warming, damped_warmup, plain_warmup, relative_step
+from hyperjax.centrality._engine._warmup import (
+    Warming,
+    damped_warmup,
+    lanczos_warmup,
+    plain_warmup,
+    relative_step,
+)
 from hyperjax.centrality._result import Notes
 from hyperjax.solvers import (
     RUNNING,
@@ -88,7 +94,7 @@ class Ranking(Problem):
     def caution(self) -> Any:
         return self.theory.caution
 
-    @property
+    @cached_property
     def rounding(self) -> Any:
         """A hub's sum of like terms rounds one way, which matters where parts nearly tie."""
         degree, xp = self.init.largest_degree, array_module(self.init.largest_degree)
@@ -101,7 +107,7 @@ class Ranking(Problem):
 
     def prepared(self) -> Ranking:
         prepared = replace(self, method=self.method.prepared())
-        _ = prepared.theory  # cached here, outside the loops whose tracers it must not hold
+        _ = prepared.rounding  # caches the theory too, outside loops whose tracers it must not hold
         return prepared
 
     def step(self, x: Vector) -> tuple[Vector, Scores]:
@@ -134,6 +140,11 @@ class Ranking(Problem):
         self, x: Vector, carry: Carry, tol: Any, max_iter: Any
     ) -> tuple[Vector, Carry, Any]:
         method, theory, init = self.method, self.theory, self.init
+        on_host = isinstance(x, np.ndarray)
+        if on_host and init.cold and self._has_degree_one and carry.status == RUNNING:
+            multiply = method.chain.symmetric_product()
+            x, steps = lanczos_warmup(multiply, x, tol, max_iter) if multiply else (x, 0)
+            return x, carry, steps
         if theory.warmup is None:
             return x, carry, 0
         state, going = Warming.at(x, method.network.others_capacity), carry.status == RUNNING
@@ -155,16 +166,14 @@ class Ranking(Problem):
             y = method.others(given := self._given(x, plain, progress.values))
             return self._update(given, y), None if old.layers is None else y.logs
 
+        def decide() -> Candidates:
+            labels = method.network.reach.components
+            return eliminate(old.candidates, labels, x, new, theory.dominance, self.resolution)
+
         image, layers = branch(~theory.linear, partial(apply, False), partial(apply, True))
         new, candidates = self._damped(x, image, progress.steps, progress.values), old.candidates
         if possibly(self.theory.homogeneous):
-            labels, undecided = (
-                method.network.reach.components,
-                (candidates.number > 1) & ~candidates.tied,
-            )
-            decide = partial(
-                eliminate, candidates, labels, x, new, theory.dominance, self.resolution
-            )
+            undecided = (candidates.number > 1) & ~candidates.tied
             candidates = batched_cond(undecided, decide, candidates)
             new = xp.where(candidates.alive, new, -np.inf)
         new, on_trial = self.init.afresh_if_misled(_top_at_zero(new), progress, theory.unique)
@@ -203,10 +212,8 @@ class Ranking(Problem):
             return None, carry
 
         def measure() -> Mixing:
-            counted, laziness = (
-                self.method.chain.recurrent(self._dominant(carry)),
-                self.theory.damping + 0.15 * self.theory.directed,
-            )
+            counted = self.method.chain.recurrent(self._dominant(carry))
+            laziness = self.theory.damping + 0.15 * self.theory.directed
             return mixing(self.method.chain, x, carry.image, counted, laziness, enough, steps, tol)
 
         gain, rivals = batched_cond(needed, measure, Mixing(x.dtype.type(0), carry.rivals))
@@ -254,7 +261,7 @@ class Ranking(Problem):
             beyond,
         )
 
-    @property
+    @cached_property
     def _has_degree_one(self) -> Any:
         return ~all_of(~self.theory.homogeneous, ~self.theory.neutral)
 

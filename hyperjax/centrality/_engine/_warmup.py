@@ -3,8 +3,10 @@
 Where there may be several solutions, the answer is the limit of the published iteration from
 uniform scores. A faster iteration can end elsewhere, so the solve begins with that one. And where
 each plain step halves the residual, acceleration would save less than its passes over memory cost.
+On the host, a step of the Lanczos iteration costs a small part of an accelerated one.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,12 +16,14 @@ from hyperjax._kernels import Wide
 from hyperjax._utilities import array_module, reduce_together, select, while_loop
 from hyperjax.centrality._engine._method import Method, Warmup
 from hyperjax.centrality._engine._start import Start
-from hyperjax.solvers import LEAST_GAIN
+from hyperjax.solvers import LEAST_GAIN, least_score
 
 _CHEAP_WORK = 200_000  # edges times steps: a few milliseconds
 _SHORT_STEP = 0.03
 _MOST_UNSETTLED_STEPS = 200
 _SLOWEST_RATE = 0.5
+_MOST_LANCZOS_STEPS = 150
+_MOST_LANCZOS_ENTRIES = 30_000_000
 
 
 class Warming(NamedTuple):
@@ -94,6 +98,36 @@ def plain_warmup(
     logs = xp.log(xp.where(last.x > 0, last.x / xp.max(last.x), np.finfo(last.x.dtype).eps ** 2))
     x = xp.where(needed & (state.x > -np.inf), logs, state.x)
     return last._replace(x=x, y=select(needed, xp.log(last.y), state.y))
+
+
+def lanczos_warmup(
+    multiply: Callable[[Any], Any], x: Any, tol: Any, max_iter: Any
+) -> tuple[Any, int]:
+    """Return the logarithms of a symmetric matrix's Perron vector, and the count of products.
+
+    If the Lanczos iteration does not converge soon, x comes back unchanged. Part way there it may
+    have moved score between parts that nearly tie, which the steps that follow could not see.
+    """
+    most = min(_MOST_LANCZOS_STEPS, _MOST_LANCZOS_ENTRIES // len(x), max_iter // 2)
+    basis, matrix = [np.exp(x) / np.sqrt(np.sum(x > -np.inf))], np.zeros((most + 1, most + 1))
+    for k in range(most):
+        rest = multiply(basis[k]) - matrix[k, k - 1] * basis[k - 1]
+        matrix[k, k] = rest @ basis[k]
+        rest -= matrix[k, k] * basis[k]
+        matrix[k + 1, k] = length = np.sqrt(rest @ rest)
+        exhausted = not length > 1e-13 * matrix[0, 0]
+        if exhausted or k % (3 + k // 16) == 2:
+            values, vectors = np.linalg.eigh(matrix[: k + 1, : k + 1])
+            # The small scores are wanted too, so the error must be far below `tol`.
+            error = length * abs(vectors[k, -1]) / (values[-1] - values[-2] if k else np.inf)
+            if error < max(1e-6 * tol, 1e-12):
+                scores = abs(sum(map(np.multiply, vectors[:, -1], basis)))
+                logs = np.log(np.maximum(scores / scores.max(), least_score(tol, len(x)) / 1e6))
+                return np.where(x > -np.inf, logs, x), k + 1
+            if exhausted:
+                return x, k + 1
+        basis.append(rest / length)
+    return x, most
 
 
 def relative_step(old: Array, new: Array) -> Array:

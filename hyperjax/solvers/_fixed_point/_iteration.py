@@ -125,10 +125,8 @@ class Iteration:
         rejected = (old.history.length > 0) & ~(length <= allowed)
         length = select(rejected, np.inf, length)
         counts = advice.may_accelerate & ~rejected & (old.length < np.inf)
-        tol, noise = (
-            self.tol / self.problem.amplification,
-            np.finfo(norm.dtype).eps * xp.maximum(rounding / (4 * size), self.problem.rounding),
-        )
+        tol, eps = self.tol / self.problem.amplification, np.finfo(norm.dtype).eps
+        noise = eps * xp.maximum(rounding / (4 * size), self.problem.rounding)
         estimate, stalled = update_estimate(
             old.estimate,
             steps=steps,
@@ -154,7 +152,7 @@ class Iteration:
         accelerate &= steps + 1 < self.max_iter  # the last step could not be taken back
 
         settled = advice.may_stop & self._has_stopped_growing(growth, old.growth, advice.even_start)
-        noise = xp.maximum(noise, np.finfo(noise.dtype).eps / 8)
+        noise = xp.maximum(noise, eps / 8)
         # A time within twice the gain that the steps have shown is that gain, and not hidden.
         enough, tied = xp.maximum(tol / (length + noise), 2 * estimate.gain), np.False_
         effort = xp.maximum(steps.astype(norm.dtype), xp.minimum(estimate.gain, 3000))
