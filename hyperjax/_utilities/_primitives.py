@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
-from jax.extend.core import Primitive
+from jax.extend.core import Primitive, get_opaque_trace_state
 from jax.interpreters import ad, batching, mlir
 
 Rule = Callable[..., Any]
@@ -66,9 +66,13 @@ _any: Rule = primitive(
 )
 
 
+with jax.core.eval_context():
+    _UNTRACED = get_opaque_trace_state()
+
+
 def under_jit() -> bool:
     """Return whether a surrounding `jit`, or a loop or a branch of JAX's, is being traced."""
-    return isinstance(_any(np.True_), jax.core.Tracer)
+    return get_opaque_trace_state() != _UNTRACED and isinstance(_any(np.True_), jax.core.Tracer)
 
 
 def window(values: Array, start: int, length: int) -> Array:
