@@ -11,7 +11,7 @@ REPORT = Report(np.int32(0), np.int32(7), np.float32(1e-6))
 
 
 def centrality(h, nodes, edges=None):
-    notes = Notes(np.True_, np.int32(0), np.int32(0))
+    notes = Notes(np.True_, np.int32(0), np.int32(0), np.zeros(2, np.int32))
     edges, names = (None, None) if edges is None else (np.array(edges), h.edge_names)
     return hj.centrality.Centrality(
         np.array(nodes), edges, None, np.ones(2), REPORT, notes, h.node_names, names, None
