@@ -1,8 +1,8 @@
 """Labels from a hypergraph."""
 
 from hyperjax.clustering._agreement import adjusted_rand_index
-from hyperjax.clustering._auto._candidates import families
-from hyperjax.clustering._auto._cluster import best_trial, cluster
+from hyperjax.clustering._auto._cluster import cluster
+from hyperjax.clustering._auto._families import best_blockmodel
 from hyperjax.clustering._auto._groups import Groups
 from hyperjax.clustering._modularity._estimate import estimate_modularity
 from hyperjax.clustering._modularity._louvain import LouvainClustering, clique_louvain, louvain

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import jax.numpy as jnp
+import jax
 import numpy as np
 lazy import pandas as pd
 
@@ -19,6 +19,8 @@ from hyperjax._utilities import (
 )
 from hyperjax.blockmodel import Blockmodel, estimate, whole_number
 from hyperjax.networks import Hypergraph, Names
+
+BY_CHANCE = "these groups do not stand out from chance"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -133,7 +135,7 @@ def require_clusterable(h: Hypergraph, *others: Any) -> None:
     """Raise unless `h` is one hypergraph with valid weights, and nothing is being traced."""
     Hypergraph._require(h)
     h._refuse_stack()
-    require_host("clustering", h, others, jnp.zeros(()))  # under jit even a constant is traced
+    require_host("clustering", h, others, jax.device_put(0))  # under jit even that is traced
     h._valid_edge_weights()
 
 

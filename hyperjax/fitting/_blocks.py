@@ -15,11 +15,9 @@ from hyperjax.blockmodel import Blockmodel, FreeModel
 from hyperjax.clustering import (
     Marginals,
     belief_propagation,
-    best_trial,
+    best_blockmodel,
     checked_count,
-    families,
     known_groups,
-    learn,
     require_clusterable,
 )
 from hyperjax.fitting._estimates import Estimates, best_fit, prior
@@ -108,7 +106,7 @@ def _require_groups(result: Marginals) -> None:
 
 
 def _start(h: Hypergraph, known: Any, num_groups: int | None, seed: Any) -> Marginals:
-    """Choose a family and groups as `cluster` does, and return EM's fit of them to `h` itself."""
+    """Return EM's fit of the best family, from the groups that `cluster` finds."""
     codes = known_groups(h, known, num_groups)
     used = np.unique(codes[codes >= 0])
     count = None if num_groups is None else checked_count(h, num_groups)
@@ -118,23 +116,12 @@ def _start(h: Hypergraph, known: Any, num_groups: int | None, seed: Any) -> Marg
             "num_groups= if the others have no labels"
         )
     count = count or (len(used) if len(used) > 1 else None)
-    gapless = np.where(codes >= 0, np.searchsorted(used, codes), -1)
-    if (found := best_trial(h, gapless, count, generator(seed))) is None:
+    if (found := best_blockmodel(h, known, count, seed)) is None:
         raise ValueError(
             "no groups stand out from chance, so the edges say nothing of the C_k: give some "
             "labels with known=, or a model with start="
         )
-    groups, family = found.marginals.model.num_groups, type(found.marginals.model.affinity)
-    if count not in (None, groups):
-        raise ValueError(
-            f"num_groups is {count}, but only {groups} groups stand out from chance: label some "
-            "nodes of each group, or give a model with start="
-        )
-    columns = np.concatenate([used, np.setdiff1d(np.arange(groups), used)])
-    beliefs = np.asarray(found.marginals.probabilities)[:, np.argsort(columns)]
-    models = [model for model, _ in families(h, beliefs)]
-    model = next((model for model in models if type(model.affinity) is family), models[0])
-    return learn(h, model, known=known, init=beliefs, tol=3e-3, max_iter=300, throw=False)
+    return found
 
 
 def _halves(h: Hypergraph, known: Any, seed: Any) -> tuple[dict[Any, int], Any]:

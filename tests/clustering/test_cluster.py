@@ -1,27 +1,40 @@
+import subprocess
+import sys
+
 import networkx as nx
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import hyperjax as hj
-from benchmarks import datasets
+from benchmarks import baselines, labelled, planted
 from benchmarks.spectra import DEGREES, planted_model
 from hyperjax.blockmodel import pairwise
-from hyperjax.clustering import Clustering, adjusted_rand_index, belief_propagation
-from hyperjax.clustering._auto import _cluster
+from hyperjax.clustering import adjusted_rand_index as ari
+from hyperjax.clustering import belief_propagation
+from tests.helpers import edge_lists
 
 MODEL = planted_model(0.2, 0.52)
 H, LABELS = MODEL.sample(600)
-real_data = pytest.mark.skipif(datasets.FOLDER is None, reason="HYPERJAX_DATA is not set")
+STRONG, HALVES = planted_model(0.9, 0.8).sample(400)
+KARATE = nx.karate_club_graph()
+real_data = pytest.mark.skipif(labelled.FOLDER is None, reason="HYPERJAX_DATA is not set")
+from_edges = hj.Hypergraph.from_edges
 
 
 def told():
-    return adjusted_rand_index(LABELS, belief_propagation(H, MODEL).labels)
+    return ari(LABELS, belief_propagation(H, MODEL).labels)
+
+
+def edges_of(h):
+    return [*map(h.members, h.edge_names)]
 
 
 def test_it_does_as_well_as_when_told_the_model_and_says_what_it_found():
     result = hj.cluster(H)
     assert result.num_groups == 2
-    assert adjusted_rand_index(LABELS, result) >= told() - 0.03
+    assert ari(LABELS, result) >= told() - 0.03
     np.testing.assert_allclose(result.signal["coupling"], [-0.6, 0.36], atol=0.06)
     assert "size 2 repels" in repr(result)
     assert np.bincount(result.labels).argmax() == 0
@@ -30,26 +43,98 @@ def test_it_does_as_well_as_when_told_the_model_and_says_what_it_found():
     np.testing.assert_array_equal(hj.cluster(H).probabilities, result.probabilities)
 
 
-def test_a_start_that_only_adds_tiny_groups_gets_no_trial(monkeypatch):
-    crumbs = np.concatenate([[2, 3, 4], hj.cluster(H).labels[3:]])
-    monkeypatch.setattr(_cluster, "louvain", lambda h, seed: Clustering.of(h, crumbs, np.zeros(0)))
-    tried = []
-
-    def learn(h, model, **options):
-        tried.append(model.num_groups)
-        return hj.clustering.learn(h, model, **options)
-
-    monkeypatch.setattr(_cluster, "learn", learn)
-    hj.cluster(H)
-    assert tried == [2]
-
-
 @pytest.mark.slow
-def test_louvain_finds_a_group_that_the_spectrum_has_missed(monkeypatch):
-    h, labels = hj.blockmodel.planted(DEGREES, {2: 0.85, 3: 0.75}, 3).sample(600)
-    merged = Clustering.of(h, np.minimum(labels, 1), np.array([2.0]))
-    monkeypatch.setattr(_cluster, "bethe_hessian", lambda *given, seed: merged)
-    assert adjusted_rand_index(labels, hj.cluster(h)) > 0.9
+@pytest.mark.parametrize("model", [planted_model(0.32, 0.44), planted.OTHER_MODELS["5 groups"]])
+def test_near_the_threshold_it_does_as_well_as_when_told_the_model(model):
+    h, labels = model.sample(20_000, 100)
+    best = belief_propagation(h, model, tol=1e-3, max_iter=300, throw=False).labels
+    assert ari(labels, hj.cluster(h, model.num_groups)) >= ari(labels, best) - 0.02 > 0.1
+
+
+@pytest.mark.parametrize("count", [2, None])
+def test_small_networks_get_their_obvious_groups(count):
+    result = hj.cluster(from_edges(KARATE.edges, nodes=KARATE), count)
+    assert result.detected
+    assert ari(result, dict(KARATE.nodes("club"))) > 0.85
+    triples = hj.cluster(from_edges([[*"abc"], [*"def"]]), count)
+    assert (triples.labels.tolist(), triples.detected) == ([0, 0, 0, 1, 1, 1], False)
+    assert "do not stand out" in repr(triples)
+
+
+@pytest.mark.parametrize(("count", "size"), [(3, 3), (5, 4), (20, 4), (20, 5), (100, 4)])
+def test_each_clique_of_a_ring_is_a_group(count, size):
+    h, labels = planted.ring_of_cliques(count, size)
+    assert ari(labels, hj.cluster(h)) == ari(labels, hj.cluster(h, count)) == 1
+
+
+@pytest.mark.parametrize("count", [50, pytest.param(200, marks=pytest.mark.slow)])
+def test_the_count_has_no_cap(count):
+    h, labels = planted.many_groups(count)
+    assert min(ari(labels, hj.cluster(h)), ari(labels, hj.cluster(h, count))) > 0.98
+
+
+def test_few_large_edges():
+    h, labels = planted.few_large_edges(4000)
+    matrix, placed = h.incidence_matrix().astype(float), np.asarray(h.degrees) > 0
+    rival = ari(labels[placed], baselines.regularised_spectral(matrix, 4)[placed])
+    for count in 4, None:
+        assert ari(labels[placed], hj.cluster(h, count).labels[placed]) > rival - 0.05 > 0.6
+
+
+def test_a_table_of_traits_with_a_tenth_known():
+    data = labelled.load("wine traits")
+    known = {node: label for node, label in enumerate(data.tenth(0)) if label >= 0}
+    result = hj.cluster(from_edges(data.edges, nodes=range(178)), known=known)
+    assert np.mean(result.labels == data.labels) > 0.88
+
+
+def test_large_edges_that_are_noise_are_discounted():
+    h, labels = planted.CLEAR["large edges are noise"].sample(1000)
+    result = hj.cluster(h)
+    assert ari(labels, result) > 0.88
+    assert result.signal["share"][3] > 0.99
+
+
+def test_spare_groups_are_not_empty_and_the_model_has_them():
+    result = hj.cluster(STRONG, 4)
+    assert np.bincount(result.labels).astype(bool).sum() == 4
+    assert result.num_groups == result.model.num_groups == result.probabilities.shape[1] == 4
+    assert result.detected
+
+
+@settings(max_examples=40)
+@given(edge_lists, st.integers(0, 12), st.integers(0, 3))
+def test_any_hypergraph_gets_the_groups_that_were_asked_for(edges, count, num_known):
+    h = from_edges([*edges, [0]], nodes=range(12))
+    known = {node: "xyz"[node] for node in range(min(num_known, count or 3))}
+    result = hj.cluster(h, count or None, known)
+    assert len(set(result.labels.tolist())) == result.num_groups == (count or result.num_groups)
+    assert all(result[node] == label for node, label in known.items())
+    np.testing.assert_allclose(result.probabilities.sum(1), 1, atol=1e-5)
+    joined = {node for edge in edges if len(set(edge)) > 1 for node in edge}
+    assert set(np.flatnonzero(result.placed)) == joined | known.keys()
+    if not (count or known):
+        graph = nx.Graph((edge[0], node) for edge in edges for node in edge)
+        parts = [part & joined for part in nx.connected_components(graph)]
+        groups = [{result[node] for node in part} for part in parts]
+        assert sum(map(len, groups)) == len(set().union(*groups))
+
+
+@pytest.mark.parametrize("method", [hj.cluster, hj.clustering.louvain])
+@pytest.mark.parametrize("heavy", [3, 1e6])
+@pytest.mark.parametrize("group", [0, 1])
+def test_a_node_with_only_light_edges_is_placed_by_them(method, heavy, group):
+    friends = np.flatnonzero(group == HALVES)[:10].tolist()
+    edges = edges_of(STRONG) + [["new", friend] for friend in friends]
+    result = method(from_edges(edges, [heavy] * STRONG.num_edges + [1] * 10))
+    assert result["new"] == np.median([result[friend] for friend in friends])
+
+
+def test_small_components_are_groups_of_their_own():
+    small = [[400 + 3 * part + k for k in range(3)] for part in range(5)]
+    result = hj.cluster(from_edges(edges_of(STRONG) + small, nodes=range(415)))
+    assert ari(result.labels[:400], HALVES) > 0.95
+    assert result.labels[400:].tolist() == np.repeat(range(2, 7), 3).tolist()
 
 
 @pytest.mark.parametrize("count", [8, 60])
@@ -67,48 +152,70 @@ def test_known_labels_keep_their_own_groups(counts, groups):
     assert np.mean(hj.cluster(h, groups, known).labels == np.array([*"xy"], object)[labels]) > 0.9
 
 
-@pytest.mark.slow
-def test_known_labels_are_filled_in_where_nothing_is_proven():
-    graph = nx.karate_club_graph()
-    clubs = dict(graph.nodes("club"))
-    result = hj.cluster(hj.Hypergraph.from_edges(graph.edges), known={0: clubs[0], 33: clubs[33]})
+def test_a_group_with_no_known_label_is_kept_if_the_count_has_room():
+    h, labels = hj.blockmodel.planted(DEGREES, {2: 0.9, 3: 0.8}, 3).sample(600)
+    known = {node: "xy"[labels[node]] for node in range(30) if labels[node] < 2}
+    assert np.mean(hj.cluster(h, 3, known).labels == np.array(["x", "y", 0], object)[labels]) > 0.95
+
+
+def test_one_known_label_in_each_club_is_enough():
+    clubs = dict(KARATE.nodes("club"))
+    result = hj.cluster(from_edges(KARATE.edges), known={0: clubs[0], 33: clubs[33]})
     assert np.mean([result[node] == club for node, club in clubs.items()]) > 0.9
 
 
-@pytest.mark.slow
 def test_known_labels_are_followed_across_a_stronger_structure():
     strong = hj.blockmodel.planted({2: 5, 3: 5}, {2: 1, 3: 1}).sample(600, seed=1)[0]
     weak, labels = hj.blockmodel.planted({2: 3, 3: 3}, {2: 0.95, 3: 0.9}).sample(600, seed=2)
-    h = hj.Hypergraph.from_edges(datasets.edges_of(strong) + datasets.edges_of(weak))
-    assert adjusted_rand_index(labels, hj.cluster(h, 2)) < 0.05
+    h = from_edges(edges_of(strong) + edges_of(weak))
+    assert ari(labels, hj.cluster(h, 2)) < 0.05
     assert np.mean(hj.cluster(h, known=dict(enumerate(labels[:90]))).labels == labels) > 0.75
 
 
-@pytest.mark.slow
 def test_weights_do_not_derail_it():
     noise = np.random.default_rng(0).pareto(0.7, H.num_edges) / 1000
-    assert adjusted_rand_index(LABELS, hj.cluster(H.with_weights(noise), 2)) >= told() - 0.03
+    assert ari(LABELS, hj.cluster(H.with_weights(noise), 2)) >= told() - 0.03
 
     groups, pairs = np.arange(60) % 2, np.transpose(np.triu_indices(60, 1))
     weights = np.random.default_rng(0).random(len(pairs)) + 0.5 * np.equal(*groups[pairs.T])
-    assert adjusted_rand_index(groups, hj.cluster(hj.Hypergraph.from_edges(pairs, weights), 2)) == 1
+    assert ari(groups, hj.cluster(from_edges(pairs, weights), 2)) == 1
 
 
-@pytest.mark.slow
 def test_no_structure_gives_one_group():
-    for h in planted_model(0.5, 0.25).sample(600)[0], hj.Hypergraph.from_edges([[0], [1]]):
+    for h in planted_model(0.5, 0.25).sample(600)[0], from_edges([[0], [1]]):
         result = hj.cluster(h)
         assert (result.detected, result.labels.any(), result.num_groups) == (False, False, 1)
     assert hj.cluster(h, known={0: "only"}).labels.tolist() == ["only", "only"]
 
 
 @pytest.mark.slow
-def test_groups_that_prefer_particular_others_get_the_pairwise_family():
+@pytest.mark.parametrize("method", [hj.cluster, hj.clustering.bethe_hessian])
+def test_hubs_and_many_sizes_are_no_structure(method):
+    assert sum(method(planted.chung_lu(1000, 500, seed, 0)).detected for seed in range(20)) <= 1
+
+
+def test_groups_that_prefer_particular_others():
     ring = np.roll(np.eye(5), 1, 0) + np.roll(np.eye(5), -1, 0)
     h, labels = pairwise({2: 0.45 * ring}, {2: DEGREES[2] * 3}).sample(600)
     result = hj.cluster(h, 5)
     assert type(result.model.affinity).__name__ == "Pairwise"
-    assert adjusted_rand_index(labels, result) > 0.95
+    assert ari(labels, result) > 0.95
+    h = from_edges(nx.complete_multipartite_graph(20, 20, 20).edges, nodes=range(60))
+    assert ari(np.arange(60) // 20, hj.cluster(h)) == 1
+
+
+@pytest.mark.slow
+def test_a_first_call_on_small_data_waits_for_no_compiler():
+    code = """
+import sys, jax, hyperjax as hj
+from benchmarks import planted
+inputs = planted.ring_of_cliques(20, 5)[0], planted.CLEAR["sizes disagree"].sample(600)[0]
+events = []
+jax.monitoring.register_event_duration_secs_listener(lambda name, *_, **__: events.append(name))
+assert [hj.cluster(h).num_groups for h in inputs] == [20, 2]
+assert "numba" not in sys.modules and not any("backend_compile" in name for name in events)
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_bad_arguments_get_the_cause():
@@ -121,7 +228,16 @@ def test_bad_arguments_get_the_cause():
 
 
 @real_data
-@pytest.mark.slow
-def test_the_high_schools_classes():
-    h = datasets.load(name := "contact-high-school-classes")
-    assert adjusted_rand_index(datasets.labels(name, h), hj.cluster(h, 9)) == 1
+@pytest.mark.parametrize(
+    ("name", "least"),
+    [
+        ("contact-high-school-classes", 1),
+        ("football", 0.92),
+        ("bbc", 0.7),
+        ("pubmed-cocitation", 0.3),
+    ],
+)
+def test_real_groups(name, least):
+    data = labelled.load(name)
+    result = hj.cluster(from_edges(data.edges, nodes=range(len(data.labels))), data.count)
+    assert ari(data.labels[data.scored], result.labels[data.scored]) >= least

@@ -11,9 +11,11 @@ from hypothesis import strategies as st
 
 import hyperjax as hj
 from benchmarks import datasets
+from benchmarks.planted import chung_lu, pareto_weights
 from hyperjax.blockmodel import planted
 from hyperjax.clustering import Penalty, clique_louvain, louvain, modularity
 from hyperjax.clustering import adjusted_rand_index as ari
+from hyperjax.clustering._modularity import _moves_sweep
 from tests.clustering.test_modularity import by_definition
 from tests.helpers import edge_lists, random_edges
 
@@ -70,6 +72,31 @@ def test_it_learns_which_sizes_matter(degrees, within):
     assert ari(result, labels) > max(0.85, ari(clique_louvain(h), labels))
     assert abs(result.beta[noise]) < 0.3
     assert modularity(h, result, result.beta, result.gamma) == pytest.approx(result.objective, 1e-5)
+
+
+def test_heavy_tailed_weights_do_not_derail_it():
+    h, labels = pareto_weights(1000)
+    assert ari(louvain(h), labels) > 0.95
+
+
+@both
+def test_it_says_whether_the_groups_stand_out(method):
+    assert method(sample()[0]).detected
+    for noise in planted({2: 5, 3: 5}, {2: 0.5, 3: 0.25}).sample(600)[0], chung_lu(500, 500):
+        result = method(noise)
+        assert (result.num_groups > 1, result.detected) == (True, False)
+        assert "do not stand out" in repr(result)
+
+
+@both
+def test_the_moves_are_the_same_interpreted_and_compiled(method, monkeypatch):
+    h = hj.Hypergraph.from_edges([*random_edges(140, 120), range(130)], np.linspace(1, 3, 121))
+    monkeypatch.setattr(_moves_sweep, "_SMALL", np.inf)
+    found = []
+    for patience in np.inf, 0:
+        monkeypatch.setattr(_moves_sweep, "_PATIENCE", patience)
+        found.append(method(h).labels)
+    np.testing.assert_array_equal(*found)
 
 
 def test_a_negative_beta_finds_groups_that_repel():
@@ -170,10 +197,8 @@ def test_bad_parameters_are_refused():
 def test_the_moves_compile_where_no_cache_can_be_written(monkeypatch):
     from numba.core.caching import CacheImpl
 
-    from hyperjax.clustering._modularity._moves_sweep import compiled
-
     monkeypatch.setattr(CacheImpl, "_locator_classes", [])
-    assert compiled(lambda x: x + 1)(1) == 2
+    assert _moves_sweep.compiled(lambda x: x + 1)(1) == 2
 
 
 @pytest.mark.slow

@@ -125,6 +125,14 @@ def test_it_is_stable_on_extreme_models(model, least):
     assert np.mean(result.labels == labels) > 0.9  # one label says which group is which
 
 
+@pytest.mark.slow
+def test_unequal_groups_take_their_own_places_from_any_seed():
+    model = bm.planted({2: 5, 3: 5}, {2: 0.85, 3: 0.75}, proportions=[0.55, 0.15, 0.3])
+    h, labels = model.sample(600)
+    for seed in range(4):
+        assert np.mean(belief_propagation(h, model, seed=seed).labels == labels) > 0.97
+
+
 def test_below_the_threshold_it_says_that_it_found_nothing():
     model = bm.planted({2: 5, 3: 5}, {2: 0.55, 3: 0.3})
     h, _ = model.sample(600)

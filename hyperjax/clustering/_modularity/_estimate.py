@@ -51,8 +51,12 @@ class ModularityEdges(NamedTuple):
             raise ValueError(
                 "no edge has both weight and 2 or more members, so nothing joins nodes"
             )
-        matrix = h._matrix[:, kept].astype(float)
-        weights, lengths = weights[kept], lengths[kept]
+        return cls.weighted(h._matrix[:, kept], weights[kept])
+
+    @classmethod
+    def weighted(cls, matrix: sp.csc_array, weights: np.ndarray) -> ModularityEdges:
+        """Build from an incidence matrix in which every edge counts."""
+        matrix, lengths = matrix.astype(float), np.diff(matrix.indptr)
         degrees = matrix @ weights
         return cls(matrix, weights, lengths, np.unique(lengths), degrees / degrees.sum())
 

@@ -1,11 +1,14 @@
 """Louvain, on all-or-nothing modularity and on the clique projection."""
 
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from functools import cached_property, partial
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from hyperjax._utilities import Summary, generator, interruptible, positive, progress
+from hyperjax.clustering._host._distinct import DistinctEdges
+from hyperjax.clustering._host._evidence import Partition
 from hyperjax.clustering._modularity._estimate import ModularityEdges
 from hyperjax.clustering._modularity._modularity import (
     betas_at,
@@ -14,7 +17,7 @@ from hyperjax.clustering._modularity._modularity import (
     values_at,
 )
 from hyperjax.clustering._modularity._moves import Level, cluster_projection, descend
-from hyperjax.clustering._result import Clustering, group_sizes, require_clusterable
+from hyperjax.clustering._result import BY_CHANCE, Clustering, group_sizes, require_clusterable
 from hyperjax.networks import Hypergraph
 
 _MOST_ROUNDS = 20
@@ -28,18 +31,26 @@ class LouvainClustering(Clustering):
     Attributes:
         objective: From `louvain`, Q at `beta` and `gamma`. From `clique_louvain`, Q of the
             projection over its total weight, which is 1 less Newman's modularity.
-        beta, gamma: The parameters of the last moves, as `modularity` takes them. None stands
-            for its default.
+        beta, gamma: As they were given, or else as estimated from the labels, in the form that
+            `modularity` takes. None stands for its default.
     """
 
     objective: float
     beta: Any = None
     gamma: Any = None
 
+    @cached_property
+    def detected(self) -> bool:  # type: ignore[override]
+        """Whether the groups describe the edges in fewer nats than the degrees do alone."""
+        edges = _distinct(self.network)
+        return bool(Partition(edges, self.labels[edges.nodes]).stands_out)
+
     def _summary(self) -> Summary:
         count = self.num_groups
         title = f"Clustering of {len(self.labels):,} nodes into {count:,} group{'s' * (count > 1)}"
         lines = [f"by Louvain, with objective {self.objective:.6g}"]
+        if count > 1 and not self.detected:
+            lines.append(BY_CHANCE)
         if unplaced := np.sum(~self.placed):
             lines.append(
                 f"in no edge with another, and so put in group 0: {unplaced:,} of the nodes"
@@ -54,10 +65,12 @@ def louvain(
     """Minimise `modularity` by Louvain's moves (Chodrow, Veldt and Benson, 2021).
 
     It starts from a clustering of the clique flattening, and alternates the moves with
-    `estimate_modularity`. It finds the number of groups, and finds groups in noise too.
+    `estimate_modularity`. A weight w then counts as log₂(1 + w / median), so that no few heavy
+    edges decide the groups. It finds their number, and splits noise too, with `detected` false.
 
     If `beta` or `gamma` is given, both stay fixed, the other at `modularity`'s default. Only then
-    may a node leave to stand alone, which lowers Q for any node whose edges are all cut.
+    do the weights count in full, and may a node leave to stand alone, which lowers Q for any node
+    whose edges are all cut.
 
     >>> import hyperjax as hj
     >>> h, _ = hj.blockmodel.planted({2: 8, 3: 8}, {2: 0.8, 3: 0.8}, 3).sample(300)
@@ -68,8 +81,12 @@ def louvain(
     """
     edges, rng = ModularityEdges.of(h), generator(seed)
     require_clusterable(h, beta, gamma)
-    fixed = None if beta is None and gamma is None else (beta, gamma)
-    labels, beta, gamma, *_ = LouvainSearch(h, edges, rng, fixed).run()
+    if beta is None and gamma is None:
+        distinct, labels = _distinct(h), np.zeros(h.num_nodes, int)
+        labels[distinct.nodes] = louvain_labels(distinct, rng)
+        beta, gamma, _ = edges.estimate(labels)
+    else:
+        labels = LouvainSearch(edges, rng, (beta, gamma), partial(objective, h)).run().labels
     return _result(h, edges, labels, float(objective(h, labels, beta, gamma)), beta, gamma)
 
 
@@ -97,6 +114,16 @@ def clique_louvain(h: Hypergraph, *, resolution: Any = 1.0, seed: Any = 0) -> Lo
     return _result(h, edges, labels, float(cut / volume + resolution * np.sum(groups.shares**2)))
 
 
+def louvain_labels(edges: DistinctEdges, rng: np.random.Generator) -> np.ndarray:
+    """Return Louvain's labels, with β and γ estimated, on the edges' tempered weights."""
+    return LouvainSearch(ModularityEdges.weighted(edges.matrix, edges.weights), rng).run().labels
+
+
+def _distinct(h: Hypergraph) -> DistinctEdges:
+    """Return the distinct edges of a hypergraph that `ModularityEdges` has accepted."""
+    return cast(DistinctEdges, DistinctEdges.of(h))
+
+
 def _result(
     h: Hypergraph, edges: ModularityEdges, labels: np.ndarray, *rest: Any
 ) -> LouvainClustering:
@@ -105,11 +132,9 @@ def _result(
 
 
 class Fit(NamedTuple):
-    """The labels at which Louvain's moves ended, and the β and γ that the moves used."""
+    """The labels at which Louvain's moves ended."""
 
     labels: np.ndarray
-    beta: Any
-    gamma: Any
     score: float  # −Q if β and γ are fixed, and otherwise the gain in log-likelihood
     following: tuple[Any, Any]  # the β and γ for the next moves
 
@@ -118,10 +143,10 @@ class Fit(NamedTuple):
 class LouvainSearch:
     """The outer loop of `louvain`, which restarts the moves and estimates β and γ again."""
 
-    h: Hypergraph
     edges: ModularityEdges
     rng: np.random.Generator
-    fixed: tuple[Any, Any] | None  # β and γ, unless they are estimated
+    fixed: tuple[Any, Any] | None = None  # β and γ, unless they are estimated
+    objective: Any = None  # with `fixed`, the function that gives Q from the labels, β and γ
 
     def run(self) -> Fit:
         """Return the best fit, after trying each kind of proposal until it stops helping."""
@@ -175,11 +200,9 @@ class LouvainSearch:
         beta, gamma = self.fixed or self.edges.estimate(start)[:2]
         labels = descend(self._level(beta, gamma), start, self.rng)
         if self.fixed:
-            return Fit(
-                labels, beta, gamma, -float(objective(self.h, labels, beta, gamma)), self.fixed
-            )
-        new_beta, new_gamma, score = self.edges.estimate(labels)
-        return Fit(labels, beta, gamma, score, (new_beta, new_gamma))
+            return Fit(labels, -float(self.objective(labels, beta, gamma)), self.fixed)
+        beta, gamma, score = self.edges.estimate(labels)
+        return Fit(labels, score, (beta, gamma))
 
     def _level(self, beta: Any, gamma: Any) -> Level:
         """Return the objective Q for this β and γ, in the form that the moves take."""

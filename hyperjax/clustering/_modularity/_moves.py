@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from hyperjax.clustering._modularity._moves_sweep import IN_CACHE, kernels
 from hyperjax.networks import encode_integers
-lazy from hyperjax.clustering._modularity._moves_sweep import IN_CACHE, edge_records, sweep
 
 _SWEEPS = 4  # the most on a projection, where merging groups soon beats moving nodes
 _LARGEST = 32  # how many groups every node tries, if a group can attract without any link
@@ -58,6 +58,7 @@ class Level:
         """Move single nodes, and return the new labels, numbered from 0, and whether any moved."""
         labels, changed = labels.astype(np.int32), False
         _, weights, _, columns, _ = arrays = self._arrays
+        edge_records, sweep = kernels(self._work)
         records = edge_records(labels, weights[:0] if self.pairwise else weights, columns)
         nodes = np.flatnonzero(self.shares)
         visits = everyone = _shuffled(nodes, min(len(nodes) // IN_CACHE + 1, 64), rng)
@@ -85,6 +86,13 @@ class Level:
             return np.zeros(0, np.int64)
         volumes = np.bincount(labels, self.shares)
         return np.argsort(-volumes, kind="stable")[: min(_LARGEST, np.count_nonzero(volumes))]
+
+    @property
+    def _work(self) -> int:
+        """About how many steps a sweep takes: over the edges' members, and the penalty's terms."""
+        lengths = np.diff(self.matrix.indptr).astype(np.int64)
+        scanned = lengths @ lengths // 2 if self.pairwise else self.matrix.nnz
+        return int(scanned) + 3 * len(self.shares) * len(self.sizes)
 
     @cached_property
     def _arrays(self) -> tuple[Any, ...]:
@@ -121,6 +129,12 @@ def descend(
         if not merged:
             break
     return labels
+
+
+def clumps(matrix: sp.csc_array, weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Return the labels of the first level on the clique projection, before any groups merge."""
+    nodes = np.arange(matrix.shape[0])
+    return Level.of_projection(matrix, weights, 1, 0 * nodes).settle(nodes, rng)[0]
 
 
 def cluster_projection(

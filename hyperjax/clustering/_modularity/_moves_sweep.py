@@ -1,10 +1,12 @@
-"""One sweep of Louvain's moves, compiled. Importing this module imports numba."""
+"""One sweep of Louvain's moves, which Python interprets until numba is worth waiting for."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
-import numba
 import numpy as np
+lazy import numba
+lazy from numba.extending import register_jitable
 
 type Arrays = tuple[np.ndarray, ...]
 
@@ -14,6 +16,28 @@ _TIE = 1e-10  # a move must gain this share of its terms, which rounding cannot 
 _WIDE = 128  # in the projection, an edge with more members is not scanned once for each of them
 _NOMINEES = 16  # how many groups a node's wide edges propose
 _LOOKUP = 8  # a look-up in a dictionary costs about as much as scanning this many members
+_SMALL, _PATIENCE = 8000, 120_000  # the most work to interpret: of one level, and in all
+_interpreted = 0
+
+
+def kernels(work: int) -> tuple[Callable[..., Any], Callable[..., Any]]:
+    """Return `edge_records` and `sweep` for a level whose sweep takes this many steps.
+
+    numba takes seconds to compile them, and half a second to load them. So they are interpreted
+    until that has cost about a second, or a large level comes. The moves are the same either way.
+    """
+    global _interpreted
+    _interpreted += work if work <= _SMALL else _PATIENCE
+    if _interpreted >= _PATIENCE:
+        return _compiled_kernels()
+    return edge_records, np.errstate(all="ignore")(sweep)
+
+
+@cache
+def _compiled_kernels() -> tuple[Callable[..., Any], Callable[..., Any]]:
+    for helper in _fetch, _growth:
+        register_jitable(error_model="numpy")(helper)
+    return compiled(edge_records), compiled(sweep)
 
 
 def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -24,7 +48,6 @@ def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
         return numba.njit(function, nogil=True, error_model="numpy")
 
 
-@compiled
 def edge_records(labels: np.ndarray, weights: np.ndarray, columns: Arrays) -> np.ndarray:
     """Return a row for each edge with all that a move needs, so that it reads one cache line.
 
@@ -36,12 +59,12 @@ def edge_records(labels: np.ndarray, weights: np.ndarray, columns: Arrays) -> np
     for edge, bits in enumerate(weights.view(np.int64)):
         total, squares = 0, 0
         for at in range(offsets[edge], offsets[edge + 1]):
-            total, squares = total + labels[members[at]], squares + labels[members[at]] ** 2
+            label = int(labels[members[at]])
+            total, squares = total + label, squares + label**2
         records[edge] = total, squares, np.int64(offsets[edge + 1] - offsets[edge]) - 1, bits
     return records
 
 
-@compiled
 def sweep(
     visits: np.ndarray,
     labels: np.ndarray,
@@ -173,7 +196,6 @@ def sweep(
     return touched
 
 
-@compiled
 def _fetch(
     nodes: np.ndarray,
     labels: np.ndarray,
@@ -197,7 +219,6 @@ def _fetch(
     return total
 
 
-@compiled
 def _growth(before: float, share: float, penalty: Arrays) -> tuple[float, float]:
     """Return Σ_k δ_k ((before + share)^k − before^k), and the sum of its terms' magnitudes.
 

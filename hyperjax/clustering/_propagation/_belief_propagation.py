@@ -5,7 +5,8 @@ them the gradient of log Ω, moved onto the simplex.
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -15,7 +16,6 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 from jaxtyping import Array, ArrayLike, Float, Int
-lazy from scipy.optimize import linear_sum_assignment
 
 from hyperjax._kernels import IncidenceTables, MemberTable, Segments, member_table, pad_for
 from hyperjax._utilities import (
@@ -34,12 +34,12 @@ from hyperjax._utilities import (
 )
 from hyperjax.blockmodel import Affinity, Blockmodel
 from hyperjax.clustering._propagation._marginals import Beliefs, Marginals, Messages, PerGroup
-from hyperjax.clustering._spectral._spectral import bethe_hessian
 from hyperjax.networks import Hypergraph
 from hyperjax.nonbacktracking import EdgeClasses
 from hyperjax.solvers import PASSES, Problem, Report, Status, Vector, check_settings, solve
 
 MAX_SWEEPS = 5000
+_STARTS, _TRIAL_SWEEPS, _FREE_SWEEPS = 5, 60, 45  # see `_best_of_several`
 
 
 @interruptible()
@@ -67,8 +67,8 @@ def belief_propagation(
         model: With a value for every size from 2 up that `h` has. Its `degrees` are not used.
         known: The groups, from 0, of some nodes, by name.
         init: An earlier result on this structure; or labels, or a row of probabilities, for each
-            node. By default the start is random, or `bethe_hessian`'s if the groups are
-            unequal or known, or the edges large.
+            node. By default the start is random, or the best of five such if the groups are
+            unequal or the edges large.
         seed: For that random start.
         tol: The bound on the messages' mean estimated error: 1e-7, or 1e-4 in float32.
         max_iter: The most sweeps to take, here and in each derivative's solve.
@@ -430,8 +430,11 @@ def start_for(h: Hypergraph, sweep: Sweep, init: Any, seed: Any) -> Beliefs:
         if sweep.edges.tables.on_other_devices(init.beliefs.messages):
             raise ValueError("init is a result on other devices: pass its labels")
         return init.beliefs
-    if init is None and (init := _spectral_start(h, sweep)) is None:
-        return _from_nodes(sweep, _random_start(sweep.proportions, sweep.known, seed_words(seed)))
+    if init is None:
+        equal = (q := concrete(sweep.proportions)) is not None and np.ptp(q) < 0.02
+        if equal and sweep.edges.sizes[-1] <= 10:
+            return _random_start(sweep, seed_words(seed), 0)
+        return _best_of_several(lax.stop_gradient(sweep), seed_words(seed))
     given = getattr(init, "labels", init)
     xp = array_module(given)
     given = xp.asarray(given)
@@ -449,35 +452,40 @@ def start_for(h: Hypergraph, sweep: Sweep, init: Any, seed: Any) -> Beliefs:
     return _from_nodes(sweep, pad(given.T, len(sweep.known), default_float()))
 
 
-def _spectral_start(h: Hypergraph, sweep: Sweep) -> np.ndarray | None:
-    """Return the Bethe Hessian's labels if a random start is not safe, and otherwise None.
+@jax.jit
+def _best_of_several(sweep: Sweep, seed: Array) -> Beliefs:
+    """Sweep from several random starts, and return the beliefs with the lowest free energy.
 
-    From a random start, groups can take each other's places, which matters if they are unequal or
-    known, and large edges can all choose one group.
+    From one start, unequal groups can settle in each other's places, and large edges can all choose
+    one group. So the proportions first follow the beliefs, and then the groups are matched by size.
     """
-    q, known = concrete(sweep.proportions), concrete(sweep.known)
-    if q is None or known is None:
-        return None
-    if np.ptp(q) < 0.02 and sweep.edges.sizes[-1] <= 10 and not (known > 0).any():
-        return None
-    with jax.core.eval_context():
-        weights = concrete(h.edge_weights)
-        plain = h.with_weights(
-            np.ones(h.num_edges) if weights is None else weights, np.ones(h.num_nodes)
-        )
-        found = bethe_hessian(plain, min(len(q), h.num_nodes))
-    # Groups are matched by their sizes, and among similar sizes by the known labels.
-    shares = np.bincount(found.labels, minlength=len(q)) / h.num_nodes
-    misfit, told = 100 * abs(shares[:, None] - q), np.flatnonzero(known > 0)
-    np.subtract.at(misfit, (found.labels[told], known[told] - 1), 1)
-    return linear_sum_assignment(misfit)[1][found.labels] if found.detected else None
+    ranks = jnp.argsort(jnp.argsort(sweep.proportions))
+
+    def attempt(number: Array, best: tuple[Beliefs, Array]) -> tuple[Beliefs, Array]:
+        led = (number == 0) & jnp.any(sweep.known > 0)  # then the known labels place the groups
+
+        def step(turn: Array, beliefs: Beliefs) -> Beliefs:
+            by_size = jnp.argsort(beliefs.shares)[ranks]
+            order = jnp.where((turn == _FREE_SWEEPS) & ~led, by_size, jnp.arange(len(ranks)))
+            beliefs = Beliefs(*(each[order] for each in beliefs))
+            q = jnp.where(turn < _FREE_SWEEPS, 0.9 * beliefs.shares + 0.1 * sweep.q, sweep.q)
+            return replace(sweep, proportions=q)(beliefs)
+
+        beliefs = lax.fori_loop(0, _TRIAL_SWEEPS, step, _random_start(sweep, seed, number))
+        new = beliefs, sweep.outcome(beliefs)[1]
+        return jax.tree.map(partial(jnp.where, new[1] < best[1]), new, best)
+
+    first = _random_start(sweep, seed, 0)
+    return lax.fori_loop(0, _STARTS, attempt, (first, jnp.inf * first.shares.sum()))[0]
 
 
 @jax.jit
-def _random_start(q: Array, known: Array, seed: Array) -> Array:
-    key = jax.random.wrap_key_data(seed, impl="threefry2x32")
-    noise = jax.random.exponential(key, (len(q), len(known)), q.dtype)
-    return q[:, None] * (noise + 1000 * jnp.any(known > 0))  # noise must not outvote known labels
+def _random_start(sweep: Sweep, seed: Array, number: ArrayLike) -> Beliefs:
+    """Return one of a seed's starts. In the first, the noise cannot outvote known labels."""
+    key = jax.random.fold_in(jax.random.wrap_key_data(seed, impl="threefry2x32"), number)
+    noise = jax.random.exponential(key, (len(sweep.q), len(sweep.known)), sweep.q.dtype)
+    calm = 1000 * ((number == 0) & jnp.any(sweep.known > 0))
+    return _from_nodes(sweep, sweep.q[:, None] * (noise + calm))
 
 
 @jax.jit

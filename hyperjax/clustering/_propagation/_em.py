@@ -80,13 +80,6 @@ def learn(
     return marginals_at(h, _learned(h, model, sweep), sweep, beliefs, report)
 
 
-def fitted_to(
-    h: Hypergraph, model: Blockmodel, known: Mapping[Any, int], init: Any, steps: int
-) -> Blockmodel:
-    """Return the model after this many M-steps, with the beliefs held fixed at `init`."""
-    return _learned(h, model, _fit_to_start(_problem(h, model, known, init, 0, steps)))
-
-
 def _problem(
     h: Hypergraph, model: Blockmodel, known: Any, init: Any, seed: Any, first_m_steps: int
 ) -> EM:
@@ -247,6 +240,3 @@ class EM(OnMessages):
         posterior = Posterior(sweep, self.by_size, lifted(beliefs.messages), logs, shares)
         affinity = _M_STEPS[type(sweep.affinity)](sweep.affinity, posterior)
         return replace(sweep, affinity=affinity, proportions=shares)
-
-
-_fit_to_start = jax.jit(EM.fit_to_start)

@@ -10,7 +10,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from hyperjax.blockmodel import in_symmetric_form, pair_shares
-from hyperjax.clustering._spectral._pruning import Pruned, thirds
+from hyperjax.clustering._host._distinct import thirds
+from hyperjax.clustering._spectral._pruning import Pruned
 
 _ALIKE = 0.9  # the cosine above which two sets of couplings get one operator
 _MOST_OPERATORS = 3

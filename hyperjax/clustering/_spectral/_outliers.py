@@ -5,20 +5,21 @@ radius of the bulk.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
+lazy from scipy.sparse.linalg import LinearOperator, eigsh
 
 from hyperjax._kernels import column_of_entry
-from hyperjax._utilities import placed
 from hyperjax.clustering._spectral._pruning import Pruned
-from hyperjax.nonbacktracking import BetheHessian, Nonbacktracking
-from hyperjax.solvers import eigs, eigsh
+from hyperjax.nonbacktracking import Nonbacktracking
+from hyperjax.solvers import eigs
 
 _SHORT_OF_POLE = 0.9  # couplings go at most this share of the way to a pole of the Bethe Hessian
+_DENSE = 200  # up to this many nodes a dense solver is as fast, and finds repeated eigenvalues
 _DECOY = 0.15  # a larger cosine with the constant vector shows that the decoy is present
 _SAME = 0.3  # two directions with a larger cosine are taken for the same split of the nodes
 
@@ -31,6 +32,31 @@ class Outliers:
     strengths: np.ndarray  # with their signs
     t: np.ndarray  # for each outlier, the couplings divided by its eigenvalue
     more: bool  # whether every eigenvalue that was asked for is an outlier, so there may be more
+
+    @classmethod
+    def of(
+        cls,
+        pruned: Pruned,
+        couplings: np.ndarray,
+        embeddings: np.ndarray,
+        strengths: np.ndarray,
+        least: float,
+        more: bool,
+    ) -> Outliers:
+        """Keep the eigenpairs that are stronger than `least` for another reason than their hubs.
+
+        No edge joins a node to itself, so where edges repel, a hub looks like a group of its own.
+        The loops that chance would give it are taken from x + 1/x, to first order.
+        """
+        squares = embeddings.astype(float) ** 2
+        t, steps = couplings * np.sign(strengths)[:, None], pruned.classes.sizes - 1
+        shared = t / (1 - t) / np.maximum(1 + steps * t, 1 - _SHORT_OF_POLE)
+        loops = np.sum(shared * steps * (squares.T @ pruned.loops), 1) / squares.sum(0)
+        halves = (abs(strengths) + 1 / abs(strengths) + np.minimum(loops, 0)) / 2
+        kept = halves > (least + 1 / least) / 2
+        corrected = np.sign(strengths[kept]) * (halves[kept] + np.sqrt(halves[kept] ** 2 - 1))
+        t = couplings / strengths[kept, None]
+        return cls(embeddings[:, kept], corrected, t, more and bool(kept.all()))
 
     @cached_property
     def spreads(self) -> np.ndarray:
@@ -61,8 +87,7 @@ def of_jacobian(
     kept = outside & (abs(poles / np.where(outside, values, 1)[:, None] - 1).min(1) > 5e-3)
     vectors = np.asarray(pairs.vectors)
     embeddings = np.asarray(op.embed(vectors.real + vectors.imag))[:, kept]
-    strengths = values.real[kept]
-    return Outliers(embeddings, strengths, couplings / strengths[:, None], outside.all())
+    return Outliers.of(pruned, couplings, embeddings, values.real[kept], least, outside.all())
 
 
 def of_hessian(
@@ -73,18 +98,24 @@ def of_hessian(
     An outlier of strength x gives BH an eigenvalue of about 2 − x − 1/x.
     """
     t = _unit(pruned, couplings, -_SHORT_OF_POLE / (pruned.classes.sizes - 1))
-    op = BetheHessian.of(pruned.network, t[pruned.classes.of_edge])
-    # The shift by 2 also keeps the eigenvalues from 0, where a relative tolerance is too strict.
-    op = replace(op, diagonal=placed(np.asarray(op.diagonal) - 2))
-    slots, edge = min(slots, op.shape[0]), -least - 1 / least
-    pairs = eigsh(
-        op, slots, "smallest", bulk=edge, tol=3e-4, **_options(pruned, slots, least, seed)
-    )
-    kept = pairs.converged & (np.asarray(pairs.values) < edge)
-    half = -np.asarray(pairs.values, float)[kept] / 2
-    strengths = half + np.sqrt(half**2 - 1)
-    embeddings = np.asarray(pairs.vectors)[:, kept]
-    return Outliers(embeddings, strengths, t / strengths[:, None], kept.all())
+    matrix, of_edge = pruned.classes.matrix.astype(np.float32), pruned.classes.of_edge
+    own = t / (1 - t)
+    shared = (own / (1 + (pruned.classes.sizes - 1) * t)).astype(np.float32)[of_edge]
+    diagonal, transposed = 1 - matrix @ own.astype(np.float32)[of_edge], matrix.T
+
+    # The matrix is 2 − BH, since near 0 a relative tolerance would be too strict.
+    if (n := len(diagonal)) <= _DENSE:
+        values, vectors = np.linalg.eigh(np.diag(diagonal) + (matrix * shared) @ transposed)
+    else:
+        op = LinearOperator(
+            (n, n), lambda x: diagonal * x + matrix @ (shared * (transposed @ x)), dtype=np.float32
+        )
+        start = np.random.default_rng(seed).standard_normal(n, np.float32)
+        values, vectors = eigsh(op, slots, which="LA", v0=start, tol=1e-2)
+    values, vectors = values[::-1][:slots].astype(float), vectors[:, ::-1][:, :slots]
+    kept = values > least + 1 / least
+    strengths = values[kept] / 2 + np.sqrt(values[kept] ** 2 / 4 - 1)
+    return Outliers.of(pruned, t, vectors[:, kept], strengths, least, bool(kept.all()))
 
 
 def _options(pruned: Pruned, slots: int, least: float, seed: Any) -> dict[str, Any]:
@@ -113,7 +144,7 @@ class Signals(NamedTuple):
 
     @classmethod
     def none(cls, pruned: Pruned) -> Signals:
-        rows = pruned.network.num_nodes, pruned.classes.matrix.nnz
+        rows = len(pruned.degrees), pruned.classes.matrix.nnz
         nodes, cavities = (np.zeros((count, 0), np.float32) for count in rows)
         return cls(nodes, cavities, np.zeros(0))
 

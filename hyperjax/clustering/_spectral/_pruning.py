@@ -7,12 +7,13 @@ import numpy as np
 import scipy.sparse as sp
 
 from hyperjax._kernels import host_components
-from hyperjax.networks import Hypergraph, Names, first_copies
+from hyperjax.clustering._host._distinct import distinct_edges, thirds
+from hyperjax.networks import Hypergraph, Names
 from hyperjax.nonbacktracking import EdgeClasses, bulk_radius
 
 _FAR = 6  # a hub's degree, or a giant edge's size, is over this many times the median
 _FEW_GIANTS, _FEW_HUBS = 50, 10  # if there are more than these, they may be real structure
-_SMALL = 0.02  # a component under this share of the largest is pruned
+SMALL_COMPONENT = 0.02  # a component under this share of the largest is pruned
 _PROBED = 1000  # the overlap of the edges is measured at about this many nodes
 
 
@@ -24,8 +25,7 @@ class Pruned:
     tier is an edge class with its own coupling, so weights count as far as they are informative.
     """
 
-    network: Hypergraph  # it keeps every node, even those that are left in no edge
-    classes: EdgeClasses
+    classes: EdgeClasses  # its matrix keeps every node, even those that are left in no edge
     tiers: np.ndarray  # each class's tier of weights
     weights: np.ndarray  # each class's mean weight
 
@@ -46,21 +46,27 @@ class Pruned:
             return None
         components = host_components(matrix)
         counts = np.bincount(components)
-        kept = counts[components[matrix.indices[matrix.indptr[:-1]]]] >= _SMALL * counts.max()
+        kept = (
+            counts[components[matrix.indices[matrix.indptr[:-1]]]] >= SMALL_COMPONENT * counts.max()
+        )
         matrix, weights = matrix[:, kept], weights[kept]
 
         tiers = thirds(weights, np.diff(matrix.indptr))
-        nodes, edges = (Names(np.arange(count)) for count in matrix.shape)
         classes = EdgeClasses.of(matrix, tiers)
         means = [
             np.bincount(classes.of_edge, each) / np.bincount(classes.of_edge)
             for each in (tiers, weights)
         ]
-        return cls(Hypergraph._from_matrix(matrix, nodes, edges, None, None), classes, *means)
+        return cls(classes, *means)
+
+    @cached_property
+    def network(self) -> Hypergraph:
+        nodes, edges = (Names(np.arange(count)) for count in self.classes.matrix.shape)
+        return Hypergraph._from_matrix(self.classes.matrix, nodes, edges, None, None)
 
     @cached_property
     def degrees(self) -> np.ndarray:
-        return np.bincount(self.classes.matrix.indices, minlength=self.network.num_nodes)
+        return np.bincount(self.classes.matrix.indices, minlength=self.classes.matrix.shape[0])
 
     @cached_property
     def inside(self) -> np.ndarray:
@@ -73,8 +79,15 @@ class Pruned:
         return np.bincount(self.classes.of_edge) * self.classes.sizes
 
     @cached_property
+    def loops(self) -> sp.csr_array:
+        """How often chance would pair each node (row) with itself in each class (column)."""
+        edges = np.arange(len(self.classes.of_edge) + 1)
+        of_edge = sp.csr_array((np.ones(len(edges) - 1), self.classes.of_edge, edges))
+        return sp.csr_array((self.classes.matrix @ of_edge).power(2) / self.incidences)
+
+    @cached_property
     def branching(self) -> np.ndarray:
-        return self.classes.branching(np.ones(self.network.num_edges))
+        return self.classes.branching(np.ones(self.classes.matrix.shape[1]))
 
     @cached_property
     def steps(self) -> np.ndarray:
@@ -100,26 +113,6 @@ class Pruned:
     def radius(self, couplings: np.ndarray) -> float:
         """Return the radius of J's bulk, where each class's C is the number in `couplings`."""
         return bulk_radius(self.branching, couplings[:, None, None])
-
-
-def thirds(values: np.ndarray, amounts: np.ndarray) -> np.ndarray:
-    """Cut the values into up to three tiers of about equal total amount, and return the codes."""
-    distinct, codes = np.unique(values, return_inverse=True)
-    if len(distinct) <= 3:
-        return codes
-    shares = np.bincount(codes, amounts) / amounts.sum()
-    tiers = (3 * (np.cumsum(shares) - shares / 2)).astype(int)
-    return np.unique(tiers, return_inverse=True)[1][codes]
-
-
-def distinct_edges(matrix: sp.csc_array, weights: np.ndarray) -> tuple[sp.csc_array, np.ndarray]:
-    """Merge repeated edges, adding their weights, and drop those of size 1 or of weight 0."""
-    kept = (weights > 0) & (np.diff(matrix.indptr) > 1)
-    if not kept.any():
-        return matrix[:, kept], weights[kept]
-    matrix = matrix[:, kept]
-    totals = np.bincount(first_copies(matrix), weights[kept], kept.sum())
-    return matrix[:, totals > 0], totals[totals > 0]
 
 
 def _far(counts: np.ndarray) -> np.ndarray:

@@ -192,8 +192,8 @@ class SpectralSearch:
     def _signals(self, couplings: np.ndarray) -> Signals:
         """Return the signals for these couplings, without the localised eigenvectors."""
         key = couplings.tobytes()
-        # `slots` takes few values, since each compiles a program.
-        slots = 4 * -(-(self.num_groups or 6) // 2)
+        # `slots` takes few values, since for J each compiles a program.
+        slots = 4 * -(-(self.num_groups or 2) // 2)
         most = _MOST_LOCALISED if self.num_groups else _MOST_GROUPS
         # Better couplings may lift an outlier that is only a third of the way through the margin.
         least = (1 + self._margin() / 3) * (1 if self.num_groups else self.pruned.widening)
@@ -203,7 +203,7 @@ class SpectralSearch:
             enough = np.sum(outliers.spreads >= self.least_spread) > self._wanted
             if enough or not outliers.more or 2 * slots > most:
                 self.found[key] = outliers
-            slots = most
+            slots = min(4 * slots, most)
         outliers = self.found[key]
         return Signals.of(self.pruned, outliers, outliers.spreads >= self.least_spread)
 
