@@ -179,3 +179,10 @@ def test_where_there_are_several_solutions_a_stack_reaches_the_plain_one():
     results = jax.vmap(functools.partial(node_edge, model="log-exp"))(hj.stack(members))
     for h, result in zip(members, hj.unstack(results, members), strict=True):
         assert_scores(result, node_edge(h, "log-exp", tol=promised() / 10).nodes)
+
+
+@pytest.mark.slow
+def test_under_jit_steep_powers_are_no_tie():
+    h = hj.Hypergraph.from_edges([[0, k] for k in range(1, 40)] + path(16, first=39))
+    exponents = hj.centrality.Exponents(100, 0.01, 1000, 0.001)
+    assert_scores(jax.jit(node_edge)(h, exponents), node_edge(h, exponents).nodes)

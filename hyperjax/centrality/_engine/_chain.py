@@ -37,8 +37,11 @@ class Chain(Protocol):
     def recurrent(self, cyclic: Any) -> Any:
         """Return a mask of the entries on cycles that the chain keeps returning to."""
 
-    def averaging(self, logs: Array, image: Wide) -> Callable[[Array], Array]:
-        """Return the product with a multiple of the Jacobian, at these logs and their update."""
+    def averaging(self, logs: Array, image: Wide, thorough: bool) -> Callable[[Array], Array]:
+        """Return the product with a multiple of the Jacobian, at these logs and their update.
+
+        Unless it is `thorough`, it may lose flows to underflow.
+        """
 
     def signature(self, colours: Colours, salt: Any) -> Colours:
         """Return, for each entry, a hash of the weights and the colours that feed it."""
@@ -61,7 +64,7 @@ class ThroughEdges:
     def recurrent(self, cyclic: Any) -> Any:
         return cyclic
 
-    def averaging(self, logs: Array, image: Wide) -> Callable[[Array], Array]:
+    def averaging(self, logs: Array, image: Wide, thorough: bool) -> Callable[[Array], Array]:
         h, xp, of_nodes = self.h, array_module(logs), self.h.node_weights.relative
         if self.p is None:  # every edge has the same total of node weights
             sums = h.to_edges(of_nodes * xp.maximum(logs, LOG_OF_ZERO))
@@ -81,7 +84,7 @@ class ThroughEdges:
             def plainly() -> Array:
                 return outward * h.to_nodes(inward * h.to_edges(of_nodes * values))
 
-            if self.p is None:
+            if self.p is None or not thorough:
                 return plainly()
             steep = (self.p > _STEEPEST) | (self.q > _STEEPEST)
             return branch(steep, lambda: self._on_logarithms(Wide(logs), image, values), plainly)
@@ -128,7 +131,7 @@ class OfMatrix:
     def recurrent(self, cyclic: Any) -> Any:
         return self.matrix.recurrent(cyclic)
 
-    def averaging(self, logs: Array, image: Wide) -> Callable[[Array], Array]:
+    def averaging(self, logs: Array, image: Wide, thorough: bool) -> Callable[[Array], Array]:
         multiply = self.matrix.linear_at(x := array_module(logs).exp(logs))
         outward = _inverse(image.entries)
         return lambda values: outward * multiply(x * values)

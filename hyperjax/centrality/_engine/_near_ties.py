@@ -33,14 +33,16 @@ def mixing(
     enough: Any,
     steps: Any,
     tol: Any,
+    thorough: bool,
 ) -> Mixing:
     """Bound the time that the chain takes to mix among the high entries of those `counted`.
 
     If after k steps the least chance of being at the top is ρ times the mean chance, the time is
     about −k / log(1 − ρ). The search ends once that is at most `enough`. Parts that are exactly
     alike share the score however little they touch, so the top node's equals count as the top too.
+    A search that is not `thorough` leaves those out, and so may give too long a time.
     """
-    xp, average = array_module(logs), chain.averaging(logs, image)
+    xp, average = array_module(logs), chain.averaging(logs, image, thorough)
     scores = xp.where(counted, xp.exp(logs), 0)
     top, number = xp.argmax(scores), logs.dtype.type
     # A solve that took many steps may have moved a rival part way down.
@@ -59,30 +61,33 @@ def mixing(
         time = select(decay > 0, (taken + 1) / decay, number(np.inf))
         return chances / total, taken + 1, xp.minimum(gain, time)
 
-    def attempt(state: tuple[Any, ...]) -> tuple[Any, ...]:
-        seeds, _, attempts = state
-        seeds = update_if(attempts > 0, with_equals, seeds)
+    def from_seeds(seeds: Array) -> Mixing:
         chances, _, gain = while_loop(
             lambda state: (state[2] > enough) & (state[1] < most_steps),
             walk,
-            (seeds, number(0), number(np.inf)),
+            (seeds.astype(logs.dtype), number(0), number(np.inf)),
         )
-        found = Mixing(gain, xp.stack([top, xp.argmin(xp.where(high, chances, np.inf))]))
-        return seeds, found, attempts + 1
+        rival = xp.argmin(xp.where(high, chances, np.inf))
+        return Mixing(gain, xp.stack([top, rival]).astype(np.int32))
 
     def with_equals(seeds: Array) -> Array:
         colours = refined_colours(chain, (0 * seeds).astype(np.uint32))
-        return (level & (colours == colours[top])).astype(logs.dtype)
+        return level & (colours == colours[top])
 
+    def attempt(state: tuple[Any, ...]) -> tuple[Any, ...]:
+        seeds, _, attempts = state
+        return seeds, from_seeds(update_if(attempts > 0, with_equals, seeds)), attempts + 1
+
+    alone = xp.arange(len(logs)) == top
+    if not thorough:
+        return from_seeds(alone)
     level = counted & (abs(logs - logs[top]) <= 2 * tol)
     most_attempts = xp.minimum(xp.sum(level, dtype=np.int32), 2)
-    seeds = (xp.arange(len(logs)) == top).astype(logs.dtype)
-    found = while_loop(
+    return while_loop(
         lambda state: (state[1].gain > enough) & (state[2] < most_attempts),
         attempt,
-        (seeds, Mixing(number(np.inf), xp.stack([top, top])), np.int32(0)),
+        (alone, Mixing(number(np.inf), xp.zeros(2, np.int32)), np.int32(0)),
     )[1]
-    return found._replace(rivals=found.rivals.astype(np.int32))
 
 
 def refined_colours(chain: Chain, colours: Any) -> Any:

@@ -81,7 +81,7 @@ def rank[R: Centrality](
         )
 
     def attempt(on_host: bool) -> tuple[Any, Any, Any]:
-        problem = _problem(method, network, init, on_host)
+        problem = _problem(method, network, init, on_host, placement.is_plain)
         own = to_host(settings) if on_host else settings
         if getattr(problem.method.network, "directed", False):
             problem = _after_first_stage(problem, method.network, own, on_host)
@@ -106,14 +106,14 @@ def rank[R: Centrality](
     return result(eigenvalues=placed(scores.eigenvalues), report=report, notes=notes, **fields)
 
 
-def _problem(method: Method, network: Any, init: Init, on_host: bool) -> Ranking:
+def _problem(method: Method, network: Any, init: Init, on_host: bool, is_plain: bool) -> Ranking:
     """Return the problem, with the view in place of the user's network."""
     view = method.network and method.network._view(on_host)
     parameters = replace(method, network=None)
     method = replace(parameters if on_host else with_scalars_placed(parameters), network=view)
     rest = Start.of(init, network, method), network._count("nodes")
     if not on_host:
-        return Ranking(method, *rest)
+        return Ranking(method, *rest, thorough=not is_plain)
     return Ranking(method, *to_host(rest), resolution=network._weight_resolution)
 
 

@@ -70,6 +70,8 @@ class Ranking(Problem):
     num_nodes: Array
     stage: Stage | None = None
     resolution: float = field(default=0.0, metadata={"static": True})  # of the stored weights
+    thorough: bool = field(default=True, metadata={"static": True})
+    """If false, rare cases end as ties for the host to settle, which saves a third of compiling."""
 
     logarithms = True
 
@@ -214,7 +216,8 @@ class Ranking(Problem):
         def measure() -> Mixing:
             counted = self.method.chain.recurrent(self._dominant(carry))
             laziness = self.theory.damping + 0.15 * self.theory.directed
-            return mixing(self.method.chain, x, carry.image, counted, laziness, enough, steps, tol)
+            settings = enough, steps, tol, self.thorough
+            return mixing(self.method.chain, x, carry.image, counted, laziness, *settings)
 
         gain, rivals = batched_cond(needed, measure, Mixing(x.dtype.type(0), carry.rivals))
         return gain, carry._replace(rivals=rivals)
