@@ -1,6 +1,6 @@
 """What a reader found in a file of a multiplex, and which of its links are listed both ways."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ class Links(NamedTuple):
     layers: np.ndarray
     weights: np.ndarray
     line_at: Callable[[Any], Any]
-    attributes: Sequence[dict[str, Any]] = ()  # of each node
+    attributes: Mapping[str, list[Any]] = {}  # of the nodes, by column, with None for a gap
     one_way: np.ndarray | None = None  # which links are directed, if the file says
 
     def select(self, kept: np.ndarray) -> Links:
@@ -53,7 +53,9 @@ class Links(NamedTuple):
             layers, weights = np.append(layers, layers[back]), np.append(weights, weights[back])
         names = self.node_names, self.layer_names
         m = Multiplex._from_codes(ends[:, 0], ends[:, 1], layers, *names, weights, is_directed)
-        return m._carrying(Attributes(Columns.from_rows(enumerate(self.attributes))))
+        columns = self.attributes.items()
+        cells = ((k, {t: v}) for t, each in columns for k, v in enumerate(each) if v is not None)
+        return m._carrying(Attributes(Columns.from_rows(cells)))
 
     def _mirrors(self, is_undirected: bool) -> np.ndarray:
         """Return a mask of the links that repeat an earlier one the other way, each at most one."""

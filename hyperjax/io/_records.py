@@ -1,7 +1,6 @@
 """A hypergraph as HIF and other libraries hold it: lists of names, with dicts of attributes."""
 
 import numbers
-import re
 import reprlib
 import warnings
 from collections.abc import Collection, Mapping
@@ -23,7 +22,6 @@ Flag = bool | None
 # The attributes that stand for weights where there is no other place for them. A node's "weight"
 # is as likely to be in kilograms, and XGI and NetworkX compute nothing with it.
 WEIGHT = {"edge": "weight", "node": "node_weight"}
-_DIGIT = re.compile("[0-9]")
 
 
 @dataclass
@@ -56,7 +54,7 @@ class Listing:
                     self.rows.setdefault(name, {}).setdefault(key, weight)
             return weights
         given = {name: row[key] for name, row in self.rows.items() if row.get(key) is not None}
-        if not any(is_number(each) or _DIGIT.search(str(each)) for each in given.values()):
+        if not any(is_number(each) or any(map(str.isdigit, str(each))) for each in given.values()):
             given = {}  # such as "heavy"; but "2" is a weight that was written as text
         taken, largest = given | self.weights, float(np.finfo(default_float()).max)
         for name in [n for n, w in taken.items() if type(w) not in (int, float) or w != 1]:

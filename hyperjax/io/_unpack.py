@@ -24,6 +24,8 @@ _OPENERS: dict[bytes, Any] = {
     rb"\xfd7zXZ\x00": lzma.open,
     rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": zstd.open,  # or a frame to skip, as pzstd writes
 }
+PACKERS: dict[str, Any] = {".bz2": bz2.open, ".xz": lzma.open, ".zst": zstd.open}
+PACKERS[".gz"] = lambda file, mode: gzip.GzipFile("", mode, 6, file, mtime=0)
 _DAMAGE = EOFError, OSError, lzma.LZMAError, zlib.error, zstd.ZstdError
 # What zipfile and tarfile raise for passwords, unknown methods, and impossible names and offsets.
 _ODDITIES = tarfile.TarError, zipfile.BadZipFile, OverflowError, RuntimeError, ValueError

@@ -3,7 +3,7 @@
 import copy
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
@@ -19,7 +19,7 @@ _NEEDS_HEADER = "begin the table with its columns' names, such as `id label`"
 class NameTable(NamedTuple):
     ids: list[Any]
     names: Names
-    attributes: Sequence[dict[str, Any]] = ()  # of each row
+    attributes: Mapping[str, list[Any]] = {}  # by column, with None for a gap
 
     @classmethod
     def of(cls, keys: Any, labels: Any, line_at: Any = int, nametype: Any = None) -> NameTable:
@@ -54,12 +54,6 @@ def attribute_values(texts: Sequence[str], decimal: str, as_text: bool = False) 
         return [text or None for text in texts]
     convert = float if (exact := name_type(present)) is str else exact
     return [convert(text.replace(",", ".")) if text in present else None for text in texts]
-
-
-def attribute_rows(columns: dict[str, list[Any]]) -> list[dict[str, Any]]:
-    """Return each row of these columns of attributes, without its gaps."""
-    rows = (zip(columns, row, strict=True) for row in zip(*columns.values(), strict=True))
-    return [{title: value for title, value in row if value is not None} for row in rows]
 
 
 def read_name_table(file: File, used: list[str], nametype: Any) -> NameTable:
@@ -103,4 +97,4 @@ def read_name_table(file: File, used: list[str], nametype: Any) -> NameTable:
     others = (k for k, title in enumerate(titles) if title and k not in (key, label))
     attributes = {titles[k]: attribute_values(columns[k], file.options.decimal) for k in others}
     table = NameTable.of(columns[key], columns[label], rows.line_at, nametype)
-    return table._replace(attributes=attribute_rows(attributes))
+    return table._replace(attributes=attributes)

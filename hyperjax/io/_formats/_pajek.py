@@ -1,6 +1,7 @@
 """Pajek's files of two modes or of several relations, and Infomap's that extend them."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -22,12 +23,12 @@ class Pajek:
     """A file's vertices, layers and links, by their ids."""
 
     def __init__(self, file: File) -> None:
-        self.options, self.rows = file.options, tokenize(Lines.of(file.text, "%", "#"), " ")
+        self.options, rows = file.options, tokenize(Lines.of(file.text, "%", "#"), " ")
         self.vertices: dict[int, str] = {}  # the label of each id
         self.layers: dict[int, str] = {}
         self.second = 0  # the first id of the second mode, if there is one
         parts = []
-        for heading, body in self.rows.sections("*"):
+        for heading, body in rows.sections("*"):
             text = " ".join(heading.lists()[0]) if heading else "*network"
             name, relation, label = re.findall(r"\*? ?(\w*)(?: ?: ?([0-9]{1,9}) ?(.*))?", text)[0]
             name, numbers = name.lower(), list(map(int, re.findall(r"\b[0-9]{1,18}\b", text)))
@@ -46,7 +47,8 @@ class Pajek:
                 (heading or body).refuse(name != "network" or len(body), "begins no known section")
         if not parts:
             raise ValueError("there are no edges")
-        *ids, self.weights, self.places, self.ways = map(np.concatenate, zip(*parts, strict=True))
+        *ids, self.weights, places, self.ways = map(np.concatenate, zip(*parts, strict=True))
+        self._line_at = replace(rows, firsts=places).line_at  # of each link
         self.ends, self.sides = np.column_stack(ids[:2]), np.column_stack(ids[2:])
         self.vertices = self.vertices or dict.fromkeys(np.unique(self.ends), "")
         self.layers = dict.fromkeys(np.unique(self.sides), "") | self.layers
@@ -87,9 +89,6 @@ class Pajek:
             return owners[kept] + 1, columns[kept] + first, layer, layer, values[kept], places[kept]
         ids, kept = rows.cells(places).integers("an id"), columns > 0
         return ids[~kept][owners[kept]], ids[kept], layer, layer, 1.0, places[kept]
-
-    def _line_at(self, link: int) -> int:
-        return self.rows.line_of(self.places[link])
 
     def _refuse(self, are_bad: np.ndarray, problem: str) -> None:
         if are_bad.any():

@@ -32,11 +32,8 @@ class Rows:
     def __getitem__(self, rows: slice | np.ndarray) -> Rows:
         return replace(self, firsts=self.firsts[rows], sizes=self.sizes[rows])
 
-    def line_of(self, place: Any) -> int:
-        return self.start + self.data.count(b"\n", 0, self.begins[place])
-
     def line_at(self, row: Any) -> int:
-        return self.line_of(self.firsts[row])
+        return self.start + self.data.count(b"\n", 0, self.begins[self.firsts[row]])
 
     def cells(self, places: Any) -> Cells:
         spans = self.begins[places], self.lengths[places]

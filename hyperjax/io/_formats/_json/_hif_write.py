@@ -1,13 +1,9 @@
 """Writing the Hypergraph Interchange Format."""
 
-import bz2
-import gzip
 import json
-import lzma
 import math
 import os
 from collections.abc import Iterator, Mapping
-from compression import zstd
 from contextlib import nullcontext
 from itertools import batched
 from pathlib import Path
@@ -21,11 +17,10 @@ from hyperjax.io._export import incidences_of, plain_weights, require_host
 from hyperjax.io._records import WEIGHT, brief
 from hyperjax.io._replace import replacing
 from hyperjax.io._text import MAX_DEPTH
+from hyperjax.io._unpack import PACKERS
 from hyperjax.networks import Hypergraph, Names, incidence_positions
 
 _BLOCK = 2**16  # records that are held as text at once
-_PACKERS: dict[str, Any] = {".bz2": bz2.open, ".xz": lzma.open, ".zst": zstd.open}
-_PACKERS[".gz"] = lambda file, mode: gzip.GzipFile("", mode, 6, file, mtime=0)
 
 
 @interruptible()
@@ -51,7 +46,7 @@ def write_hif(h: Hypergraph, path: str | os.PathLike[str]) -> None:
     metadata = _text(h._attributes.metadata, 2, "the metadata")
     parts = {"nodes": _listed(h, "node", nodes), "edges": _listed(h, "edge", edges)}
     parts["incidences"] = _incidences(h, nodes, edges)
-    pack = _PACKERS.get(suffix, lambda file, _: nullcontext(file))
+    pack = PACKERS.get(suffix, lambda file, _: nullcontext(file))
     with replacing(path) as raw, pack(raw, "wb") as file:
         file.write(f'{{\n"network-type": "undirected",\n"metadata": {metadata}'.encode())
         for part, records in parts.items():

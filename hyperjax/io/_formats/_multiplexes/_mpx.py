@@ -7,7 +7,7 @@ import numpy as np
 lazy import pandas as pd
 
 from hyperjax.io._formats._marks import MPX
-from hyperjax.io._formats._name_table import attribute_rows, attribute_values
+from hyperjax.io._formats._name_table import attribute_values
 from hyperjax.io._links import Links
 from hyperjax.io._source import File
 from hyperjax.io._text import LINKS, Lines, Rows, tokenize
@@ -38,7 +38,7 @@ def read_mpx(file: File) -> Links:
         texts = ["".join(listed.get(node, [])[k + 1 : k + 2]) for node in range(len(node_names))]
         columns[title] = attribute_values(texts, options.decimal, kind.upper() == "STRING")
     links = Links(node_names, ends, layer_names, own, weights, edges.line_at)
-    links = links._replace(attributes=attribute_rows(columns), one_way=one_way[own])
+    links = links._replace(attributes=columns, one_way=one_way[own])
     # A link counts once. multinet keeps the last of its weights, which would lose the others.
     keys = np.column_stack([np.where(one_way[own, None], ends, np.sort(ends)), sides])
     copies = pd.DataFrame(keys).duplicated().to_numpy() & ~crosses
