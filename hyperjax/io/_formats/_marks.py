@@ -25,7 +25,7 @@ _OPENINGS = {
     "gmt": r"[^\t\n]++\thttps?://\S++\t(?!http)",
     "mtx": "(?i:%%MatrixMarket)",
     "konect": r"% ?bip\b",
-    "pajek": r"(?i:([%#].*+\s*+)*+\*(vertices|network|bipartite|intra|multilayer|multiplex)\b)",
+    "pajek": r"(?i:([%#].*+\s*+)*+\*(vertices|network|arcs|bipartite|intra|multi(layer|plex))\b)",
     "mpx": rf"(--.*+\s*+)*+#({MPX})\b( +\S+)?[^\S\n]*[,;]*\n",
     "muxviz": r"[^;\n]*\.(edges|edgelist|txt);[^;\n]*+;[^;\n]*\.(nodes|txt)(\n|$)",
     "GML": r"((#|Creator|Version).*+\s*+)*+graph\s*+\[",

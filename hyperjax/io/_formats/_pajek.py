@@ -23,7 +23,9 @@ class Pajek:
     """A file's vertices, layers and links, by their ids."""
 
     def __init__(self, file: File) -> None:
-        self.options, rows = file.options, tokenize(Lines.of(file.text, "%", "#"), " ")
+        # A link may begin with its relation, as "2:", which becomes the two cells ":" and "2".
+        text = re.sub(r"\n[ \t]*+([0-9]++)[ \t]*+:", r"\n: \1 ", file.text)
+        self.options, rows = file.options, tokenize(Lines.of(text, "%", "#"), " ")
         self.vertices: dict[int, str] = {}  # the label of each id
         self.layers: dict[int, str] = {}
         self.second = 0  # the first id of the second mode, if there is one
@@ -48,11 +50,12 @@ class Pajek:
         if not parts:
             raise ValueError("there are no edges")
         *ids, self.weights, places, self.ways = map(np.concatenate, zip(*parts, strict=True))
-        self._line_at = replace(rows, firsts=places).line_at  # of each link
+        self.cells = rows.cells(places)  # a cell of each link, which gives its line
         self.ends, self.sides = np.column_stack(ids[:2]), np.column_stack(ids[2:])
         self.vertices = self.vertices or dict.fromkeys(np.unique(self.ends), "")
         self.layers = dict.fromkeys(np.unique(self.sides), "") | self.layers
-        self._refuse(~np.isin(self.ends, list(self.vertices)).all(1), "an id that *Vertices lacks")
+        are_unknown = ~np.isin(self.ends, list(self.vertices)).all(1)
+        self.cells.refuse(are_unknown, "", "an id that *Vertices lacks, in the link at ")
 
     def two_mode(self) -> Contents:
         """The vertices of the first mode are the nodes, and those of the second are the edges."""
@@ -61,7 +64,8 @@ class Pajek:
         if not self.second:
             raise graph_error("Pajek")
         members, owners = np.sort(self.ends).T
-        self._refuse((members >= self.second) | (owners < self.second), "two vertices of one mode")
+        are_alike = (members >= self.second) | (owners < self.second)
+        self.cells.refuse(are_alike, "", "two vertices of one mode, in the link at ")
         nodes = {k: label for k, label in self.vertices.items() if k < self.second}
         edges = {k: label for k, label in self.vertices.items() if k >= self.second}
         named = *_named(nodes, members, self.options.nodetype), *_named(edges, owners)
@@ -70,29 +74,28 @@ class Pajek:
 
     def multilayer(self) -> Links:
         nodes, (own, other) = _named(self.vertices, self.ends, self.options.nodetype), self.sides.T
-        links = Links(*nodes, *_named(self.layers, own), self.weights, self._line_at)
+        links = Links(*nodes, *_named(self.layers, own), self.weights, self.cells.line_at)
         links = links._replace(one_way=None if -1 in self.ways else self.ways == 1)
         return links.within_layers(own != other, self.options.interlayer)
 
     def _links(self, name: str, rows: Rows, layer: int) -> tuple[Any, ...]:
         """Return a section's sources, targets, their two layers, weights, and a place in each."""
+        own, has_own = np.full(len(rows), layer), np.isin(rows.column(0).tolist(), ":")
+        own[has_own] = rows[has_own].require(": relation node").column(1).integers("a relation")
+        rows = replace(rows, firsts=rows.firsts + 2 * has_own, sizes=rows.sizes - 2 * has_own)
         if words := _FORMS.get(name, "").split():
             ids = rows.require(_FORMS[name]).column(*range(len(words))).integers("an id").T
             nodes, layers = (list(ids[np.equal(words, kind)]) for kind in ("node", "layer"))
-            weights = rows.weights(len(words), ".")
-            return nodes[0], nodes[-1], *((layers or [layer]) * 2)[:2], weights, rows.firsts
+            weights = rows.weights(len(words), self.options.decimal)
+            return nodes[0], nodes[-1], *((layers or [own]) * 2)[:2], weights, rows.firsts
         places, owners, columns = rows.spread()
         if name == "matrix":  # of two modes, it has a row for the first and a column for the second
             first = self.second or 1
             rows.refuse(rows.sizes != len(self.vertices) + 1 - first, "is no row of the matrix")
-            kept = (values := rows.cells(places).weights(".")) != 0
+            kept = (values := rows.cells(places).weights(self.options.decimal)) != 0
             return owners[kept] + 1, columns[kept] + first, layer, layer, values[kept], places[kept]
         ids, kept = rows.cells(places).integers("an id"), columns > 0
-        return ids[~kept][owners[kept]], ids[kept], layer, layer, 1.0, places[kept]
-
-    def _refuse(self, are_bad: np.ndarray, problem: str) -> None:
-        if are_bad.any():
-            raise ValueError(f"line {self._line_at(int(are_bad.argmax()))} has {problem}")
+        return ids[~kept][owners[kept]], ids[kept], *[own[owners[kept]]] * 2, 1.0, places[kept]
 
 
 def _named(labels: dict[int, str], ids: np.ndarray, nametype: Any = None) -> tuple[Any, np.ndarray]:

@@ -106,7 +106,8 @@ class Cells:
         # Swapped, so that a point, which would group thousands, is refused.
         convert = float if decimal == "." else lambda text: float(text.translate(swap))
         problem = f", which is not a number; for the decimal mark {other!r} pass decimal={other!r}"
-        weights = np.array(self.converted(convert, problem, "the weight "), np.float64)
+        self.refuse(lambda text: other in text and is_number(text), problem, "the weight ")
+        weights = np.array(self.converted(convert, ", which is not a number", "the weight "), float)
         problem = f", but weights must be nonnegative and finite in {default_float()}"
         self.refuse(~are_weights(weights)[self.codes], problem, "the weight ")
         return weights[self.codes]

@@ -130,7 +130,8 @@ def _unquoted(lines: Lines, delimiter: str) -> str:
     parts = re.split(quoted, f"\n{lines.text}")
     if "" in (closings := parts[3::4]):
         number = lines.start + "".join(parts[: 4 * closings.index("") + 2]).count("\n") - 1
-        raise ValueError(f"line {number}: a quote is not closed")
+        hint = "; for gene sets, pass format='gmt' to read_hypergraph" * (delimiter == "\t")
+        raise ValueError(f"line {number}: a quote is not closed: close or remove it{hint}")
     inside = "\n".join(parts[2::4]).replace('""', '"').translate(dict.fromkeys(map(ord, marks), 0))
     empty = "\0" * (delimiter == " ")  # between spaces, something must hold an empty cell's place
     parts[2::4] = [cell or empty for cell in inside.split("\n")[: len(closings)]]
