@@ -123,13 +123,13 @@ def looks_like_header(rows: list[list[str]], options: Options) -> bool:
     return min(map(len, titles)) > 1 and (has_own_kind or are_linked)
 
 
-def check_top(lines: Lines, rows: Rows, options: Options) -> None:
+def check_top(lines: Lines, rows: Rows, options: Options, advice: str) -> None:
     """Above one edge a line, refuse a title, and a header that is not skipped or not of nodes."""
     head, sample = lines.head(_TITLE_LINES), rows.lists(SAMPLE)
     titles = Dialect.of(head[0], options.delimiter).cells if options.header else sample[0]
     *key, node = [t for k, t in enumerate(titles[:20]) if k < 2 or not role(t, "measure")]
     example = {"edge": key[0] if len(key) == 1 else key, "node": node}
-    remedy = "If every cell below it is a node, pass format='edges', header=True"
+    remedy = f"{advice}If every cell below it is a node, pass format='edges', header=True"
     if titles[1:]:
         remedy += f". If a line is an edge and a node, say which is which, as in columns={example}"
     top = f"line {head[0].start} has {', '.join(map(repr, titles[:20]))}"

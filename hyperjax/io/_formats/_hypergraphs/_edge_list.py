@@ -5,11 +5,14 @@ import re
 import numpy as np
 
 from hyperjax.io._contents import Contents
+from hyperjax.io._formats._hypergraphs._matrix import matrix_advice
 from hyperjax.io._source import File
-from hyperjax.io._text import Cells, Rows, check_top, find_delimiter, is_number, tokenize
+from hyperjax.io._text import Cells, Dialect, Rows, check_top, find_delimiter, is_number
 
 BOTH_WAYS = "pass columns={'node': 0, 'edge': 1} if the node comes first, as XGI writes it, or "
 BOTH_WAYS += "columns={'edge': 0, 'node': 1} if the edge does"
+SEVERAL = "If it is several nodes, give each a line with its edge; if one, pass format='table'"
+_LIST = re.compile(r"[,;|]|^[0-9]+ +[0-9 ]+$").search
 
 
 def read_edge_list(file: File, is_certain: bool = False) -> Contents:
@@ -19,16 +22,16 @@ def read_edge_list(file: File, is_certain: bool = False) -> Contents:
 
 def read_edges(file: File, is_certain: bool) -> tuple[Cells, np.ndarray]:
     """Return the cells that name the members, and the edge of each."""
-    options, top = file.options, file.lines.head(1)[0]
+    options, nodetype, top = file.options, file.options.nodetype, file.lines.head(1)[0]
     body = file.lines.below(top) if options.header else file.lines
-    if not (rows := tokenize(body, options.delimiter or find_delimiter(body))):
-        raise ValueError("there are no edges")
+    rows = Dialect(options.delimiter or find_delimiter(body), top, []).rows(body)
     cells, owners = rows.members()
     cells.refuse_comment_marks(options.comments)
     problem = not is_certain and _other_format(file, rows)
+    matrix = "" if is_certain else matrix_advice(rows, options.header)
     if not problem and (options.header or (options.header is None and not cells.are_integers)):
-        check_top(file.lines, rows, options)
-    if not is_certain and (problem := problem or _other_table(rows, cells, options.nodetype)):
+        check_top(file.lines, rows, options, matrix and f"It {matrix}. ")
+    if not is_certain and (problem := problem or matrix or _other_table(rows, cells, nodetype)):
         raise ValueError(f"line {rows.line_at(0)} {problem}; or, for members, pass format='edges'")
     return cells, owners
 
@@ -50,12 +53,12 @@ def _other_format(file: File, rows: Rows) -> str | None:
         return remedy if len(below) > (first[1] not in ("", "na")) else None
     numbers = "".join(row[0] for row in below)
     if below[1:] and not first[0] and numbers in ("0123"[: len(below)], "1234"[: len(below)]):
-        return "is a header above numbered rows: save without both, or name two with columns="
-    texts = [text.replace(",", ".") for row in rows.lists(50)[1:] for text in row if text]
-    values, most = [float(text) if is_number(text) else -1 for text in texts], rows.sizes.max()
-    share = np.isin(values, (0, 1)).mean() if {0, 1} <= set(values) and most > 2 else 0
-    if (share == 1 and rows.sizes.min() == most) or (share > 0.5 and -1 in values):
-        return "and the others look like an incidence matrix, nodes by edges: pass format='matrix'"
+        return "heads numbered rows: save without both (a matrix keeps its header), or use columns="
+    # Where each line begins with another edge, a column of its own may list the nodes.
+    edges, *columns = zip(*rows.lists(50), strict=False)
+    for column in columns if len(set(edges)) > 0.9 * len(edges) and not _LIST(edges[-1]) else ():
+        if len(lists := [t for t in column if _LIST(t) and not _kind(t)]) > max(1, len(edges) / 3):
+            return f"begins a column that has {lists[0][:80]!r}. {SEVERAL} and columns="
     return None
 
 
@@ -65,7 +68,7 @@ def _other_table(rows: Rows, cells: Cells, nodetype: object) -> str | None:
     ends = [row[-1] for row in sample]
     others = [cell for row in sample for cell in row[:-1] if cell]
     if not (others and sample[1:]):
-        lists = filter(re.compile(r"[,;|]|^[0-9]+ +[0-9 ]+$").search, ends if sample[1:] else ())
+        lists = filter(_LIST, ends if sample[1:] else ())
         return next((f"has {text!r}, or several nodes: remove the quotes" for text in lists), None)
     if len(cells.codes) == 2 * len(rows) == most * len(rows) and _is_two_mode(cells, sample):
         return f"and the others look like a node and an edge: {BOTH_WAYS}"

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from hyperjax.io._contents import Contents
-from hyperjax.io._formats._hypergraphs._edge_list import BOTH_WAYS
+from hyperjax.io._formats._hypergraphs._edge_list import BOTH_WAYS, SEVERAL
 from hyperjax.io._source import File
 from hyperjax.io._text import INCIDENCES, role
 from hyperjax.networks import encode
@@ -21,9 +21,10 @@ def read_incidence_table(file: File) -> Contents:
     if others := table.positions["edge"][1:]:  # an edge's name is then the tuple of its cells
         parts = [(edge_names, owners), *(table.rows.column(k).names("edge") for k in others)]
         edge_names, owners = encode(zip(*(each[k] for each, k in parts), strict=True), "edge")
-    if options.format is None and options.columns is None and len(edge_names) == len(owners):
-        several = re.compile(r"[,;|\s]" if len(owners) > 1 else "[,;|]").search
-        nodes.refuse(several, ", or several nodes: give each a line; for one, pass format='table'")
+    # Cells may be lists where few edges have a second line. Names have commas and spaces too.
+    if options.format is None and (share := len(edge_names) / len(owners)) > 0.5:
+        marks = ";|" + "," * (share > 0.9) + r"\s" * (share == 1 < len(owners))
+        nodes.refuse(re.compile(f"[{marks}]").search, f". {SEVERAL}")
     given, weights = table.weights(), np.empty(len(edge_names))
     weights[owners] = given
     contents = Contents(*nodes.names("node", options.nodetype), edge_names, owners)
