@@ -53,6 +53,12 @@ def test_a_matrix_of_one_column():
     assert read(text, format="matrix") == {"wings": {"bat", "hen"}}
 
 
+def test_a_matrix_with_a_repeated_title():
+    text = "name,fur,wings,fur\nbat,yes,yes,no\ncat,yes,no,yes"
+    assert "a title that repeats: rename one" in refusal(text)
+    assert read(text.replace("fur\n", "tail\n"))["tail"] == {"cat"}
+
+
 def test_a_matrix_with_the_row_numbers_of_r():
     text = '"","name","wings","fur"\n"1","bat",TRUE,TRUE\n"2","cat",FALSE,TRUE'
     assert "save without both (a matrix keeps its header)" in refusal(text)

@@ -59,6 +59,7 @@ def read_matrix(file: File) -> Contents:
     labels = rows.column(0).tolist() if named else list(map(str, range(len(rows))))
     titles = titles if named else [corner, *titles]
     titles = list(map(str, range(len(titles)))) if is_row else titles
+    rows.refuse(len(set(titles)) < len(titles), "lies below a title that repeats: rename one")
     if set(labels) == set(titles) and options.format is None and not is_number(labels[0]):
         raise ValueError(
             "its rows and columns have the same names, as in an adjacency matrix, which "

@@ -103,11 +103,10 @@ def _listing(kind: str, columns: dict[str, list[Any]]) -> Listing:
 
 
 def _refuse_unknown(record: dict[str, Any], allowed: Collection[str], place: str) -> None:
-    for key in record:
-        if key not in allowed:
-            home, known = "attrs" if "attrs" in allowed else "metadata", ", ".join(allowed)
-            remedy = f"HIF allows only {known} there: move it into {home!r}"
-            raise ValueError(f"{place} has the field {brief(key)}, but {remedy}")
+    for key in (key for key in record if key not in allowed):
+        home, known = "attrs" if "attrs" in allowed else "metadata", ", ".join(allowed)
+        remedy = f"HIF allows only {known} there: move it into {home!r}"
+        raise ValueError(f"{place} has the field {brief(key)}, but {remedy}")
 
 
 def expect(value: Any, kind: type, place: str) -> Any:
