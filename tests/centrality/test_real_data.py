@@ -18,6 +18,11 @@ pytestmark = pytest.mark.skipif(datasets.FOLDER is None, reason="HYPERJAX_DATA i
 load = functools.cache(datasets.load)
 
 
+@functools.cache
+def limit_of_published(name, preset):
+    return published(load(name), preset, tol=1e-10)
+
+
 def tag_names(name):
     with gzip.open(datasets.FOLDER / f"{name}/{name}-node-labels.txt.gz", "rt") as file:
         return {int(number): label for number, label in map(str.split, file)}
@@ -26,8 +31,7 @@ def tag_names(name):
 @pytest.mark.parametrize("preset", PRESETS)
 @pytest.mark.parametrize("name", datasets.REAL + datasets.REAL_IN_HIF)
 def test_agreement_with_the_published_iteration(name, preset):
-    h = load(name)
-    assert_scores(node_edge(h, preset), *published(h, preset, tol=1e-10))
+    assert_scores(node_edge(load(name), preset), *limit_of_published(name, preset))
 
 
 @pytest.mark.parametrize(
