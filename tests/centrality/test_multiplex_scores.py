@@ -50,6 +50,14 @@ def test_scores_too_small_to_multiply_still_count(float32):
     assert result[3] == pytest.approx(x[3], rel=0.05, abs=0)
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_a_layer_that_hangs_on_tiny_scores_settles_too(seed):
+    rng = np.random.default_rng(seed)
+    links = [(0, 1, "a"), (1, 2, "a"), (2, 5, "a"), (5, 6, "a"), (3, 4, "b")]
+    m = hj.Multiplex.from_edges(links, [*rng.uniform(0.8, 1.2, 4), rng.uniform(0.4, 0.6)])
+    assert_scores(node_layer(m, 1.07, 40), *dense.node_layer(m, 1.07, 40))
+
+
 def test_weights_too_far_apart_are_refused(float32):
     with pytest.raises(ValueError, match="wider range than float32"):
         multirank(graph([(0, 1), (2, 3)], [1e25, 1e-25]))

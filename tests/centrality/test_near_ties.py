@@ -186,3 +186,26 @@ def test_under_jit_steep_powers_are_no_tie():
     h = hj.Hypergraph.from_edges([[0, k] for k in range(1, 40)] + path(16, first=39))
     exponents = hj.centrality.Exponents(100, 0.01, 1000, 0.001)
     assert_scores(jax.jit(node_edge)(h, exponents), node_edge(h, exponents).nodes)
+
+
+@pytest.mark.parametrize("compiling_work", [np.inf, pytest.param(0, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("shape", [(5, 3), (8, 12), (20, 10)])
+def test_a_start_on_the_losing_part_does_not_hide_the_winner(shape, compiling_work, monkeypatch):
+    monkeypatch.setattr(_placement, "COMPILING_WORK", compiling_work)
+    even = hypergraph(nx.barbell_graph(*shape))
+    right = np.arange(even.num_nodes) >= sum(shape)
+    for h in even, even.with_weights({0: 1.01}):
+        for solve in (
+            *(functools.partial(node_edge, h, preset) for preset in ("linear", "max", "log-exp")),
+            functools.partial(eigenvector, projection.clique(h)),
+        ):
+            assert_scores(solve(init=right), solve(tol=promised() / 10).nodes)
+
+
+@pytest.mark.parametrize("digit", [20, 27, 34])
+def test_a_tiny_lead_is_not_lost_to_rounding_in_float64(digit, x64):
+    h = hypergraph(nx.barbell_graph(8, 12)).with_weights({0: 1 + 2.0**-digit})
+    incidence = h.incidence_matrix().toarray()
+    result = node_edge(h)
+    matrix = incidence * np.asarray(h.edge_weights) @ incidence.T
+    assert_scores(result, precise.perron(precise.of_matrix(matrix), result.nodes)[0])

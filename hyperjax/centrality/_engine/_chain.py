@@ -14,7 +14,7 @@ from jaxtyping import Array
 lazy import scipy.sparse as sp
 
 from hyperjax._kernels import LOG_OF_ZERO, Colours, Wide, hash_of, incidence_signature
-from hyperjax._utilities import array_module, branch
+from hyperjax._utilities import all_of, array_module, branch
 from hyperjax.networks import PaddedHypergraph
 from hyperjax.projection import PerronMap
 
@@ -37,10 +37,10 @@ class Chain(Protocol):
     def recurrent(self, cyclic: Any) -> Any:
         """Return a mask of the entries on cycles that the chain keeps returning to."""
 
-    def averaging(self, logs: Array, image: Wide, thorough: bool) -> Callable[[Array], Array]:
+    def averaging(self, logs: Array, image: Wide, deep: Any) -> Callable[[Array], Array]:
         """Return the product with a multiple of the Jacobian, at these logs and their update.
 
-        Unless it is `thorough`, it may lose flows to underflow.
+        `deep` says whether flows among low scores matter. With None, any may be lost to underflow.
         """
 
     def signature(self, colours: Colours, salt: Any) -> Colours:
@@ -64,7 +64,7 @@ class ThroughEdges:
     def recurrent(self, cyclic: Any) -> Any:
         return cyclic
 
-    def averaging(self, logs: Array, image: Wide, thorough: bool) -> Callable[[Array], Array]:
+    def averaging(self, logs: Array, image: Wide, deep: Any) -> Callable[[Array], Array]:
         h, xp, of_nodes = self.h, array_module(logs), self.h.node_weights.relative
         if self.p is None:  # every edge has the same total of node weights
             sums = h.to_edges(of_nodes * xp.maximum(logs, LOG_OF_ZERO))
@@ -84,9 +84,9 @@ class ThroughEdges:
             def plainly() -> Array:
                 return outward * h.to_nodes(inward * h.to_edges(of_nodes * values))
 
-            if self.p is None or not thorough:
+            if self.p is None or deep is None:
                 return plainly()
-            steep = (self.p > _STEEPEST) | (self.q > _STEEPEST)
+            steep = (self.p > _STEEPEST) | (self.q > _STEEPEST) | all_of(deep, self.p * self.q > 1)
             return branch(steep, lambda: self._on_logarithms(Wide(logs), image, values), plainly)
 
         return product
@@ -131,7 +131,7 @@ class OfMatrix:
     def recurrent(self, cyclic: Any) -> Any:
         return self.matrix.recurrent(cyclic)
 
-    def averaging(self, logs: Array, image: Wide, thorough: bool) -> Callable[[Array], Array]:
+    def averaging(self, logs: Array, image: Wide, deep: Any) -> Callable[[Array], Array]:
         multiply = self.matrix.linear_at(x := array_module(logs).exp(logs))
         outward = _inverse(image.entries)
         return lambda values: outward * multiply(x * values)

@@ -16,6 +16,8 @@ from hyperjax._utilities import array_module, reduce_together, select, update_if
 from hyperjax.centrality._engine._chain import Chain
 
 _LONG_SOLVE = 60
+_SUNKEN = 1e-3  # of a typical score
+_LONGEST_TO_SUNKEN = 300
 _QUIET_ROUNDS = 16  # a round misses a difference with a chance below a half
 
 
@@ -24,30 +26,43 @@ class Mixing(NamedTuple):
     rivals: Any  # the positions of the highest entry, and of the high one furthest from it
 
 
+class Search(NamedTuple):
+    enough: Any  # the search ends once it has shown a time as short as this
+    steps: Any  # about how long the solve has been
+    tol: Any
+    laziness: Any  # the chance of staying put, for a chain that may be periodic
+    warm: Any  # whether the solve began from a user's start
+    thorough: bool
+
+
 def mixing(
     chain: Chain,
     logs: Array,
     image: Wide,
     counted: Bool[Array, " n"],
-    laziness: Any,
-    enough: Any,
-    steps: Any,
-    tol: Any,
-    thorough: bool,
+    suspects: Bool[Array, " n"],
+    search: Search,
 ) -> Mixing:
     """Bound the time that the chain takes to mix among the high entries of those `counted`.
 
     If after k steps the least chance of being at the top is ρ times the mean chance, the time is
-    about −k / log(1 − ρ). The search ends once that is at most `enough`. Parts that are exactly
-    alike share the score however little they touch, so the top node's equals count as the top too.
-    A search that is not `thorough` leaves those out, and so may give too long a time.
+    about −k / log(1 − ρ). Parts that are exactly alike share the score however little they touch,
+    so the top node's equals count as the top too. A search that is not thorough leaves those out,
+    and so may give too long a time.
+
+    A user's start can hide a rival among the low scores, so the chain must reach the `suspects`
+    too. No further step would show the error of a very low one that it does not reach soon.
     """
-    xp, average = array_module(logs), chain.averaging(logs, image, thorough)
+    xp, (enough, steps, tol, laziness, warm, thorough) = array_module(logs), search
     scores = xp.where(counted, xp.exp(logs), 0)
     top, number = xp.argmax(scores), logs.dtype.type
     # A solve that took many steps may have moved a rival part way down.
     depth = xp.clip((steps / _LONG_SOLVE) ** 4, 1, 100)
-    high = scores >= xp.sum(scores * scores) / xp.sum(scores) / (2 * depth)
+    typical = xp.sum(scores * scores) / xp.sum(scores)
+    high = (scores >= typical / (2 * depth)) | suspects & (logs > -np.inf)
+    sunken = xp.any(high & (scores < _SUNKEN * typical))
+    enough = select(sunken, xp.minimum(enough, _LONGEST_TO_SUNKEN), enough)
+    average = chain.averaging(logs, image, warm if thorough else None)
     most_steps = 64 + 4 * steps
     count = xp.sum(high, dtype=logs.dtype)
 
@@ -68,6 +83,7 @@ def mixing(
             (seeds.astype(logs.dtype), number(0), number(np.inf)),
         )
         rival = xp.argmin(xp.where(high, chances, np.inf))
+        gain = select(sunken & (gain > enough), number(np.inf), gain)
         return Mixing(gain, xp.stack([top, rival]).astype(np.int32))
 
     def with_equals(seeds: Array) -> Array:

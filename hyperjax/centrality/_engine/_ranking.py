@@ -30,7 +30,7 @@ from hyperjax.centrality._engine._dominant_component import (
 )
 from hyperjax.centrality._engine._finish import by_newton, without_fading_scores
 from hyperjax.centrality._engine._method import Method, Scores, Theory
-from hyperjax.centrality._engine._near_ties import Mixing, mixing
+from hyperjax.centrality._engine._near_ties import Mixing, Search, mixing
 from hyperjax.centrality._engine._start import Start
 from hyperjax.centrality._engine._warmup import (
     Warming,
@@ -201,6 +201,7 @@ class Ranking(Problem):
             may_stop=may_stop,
             even_start=self.init.cold,
             unseen_step=others_step,
+            since_last=layers is not None,
             status=first_status(
                 (old.status != RUNNING, old.status), (tied, Status.TIE), (np.True_, on_decision)
             ),
@@ -216,8 +217,10 @@ class Ranking(Problem):
         def measure() -> Mixing:
             counted = self.method.chain.recurrent(self._dominant(carry))
             laziness = self.theory.damping + 0.15 * self.theory.directed
-            settings = enough, steps, tol, self.thorough
-            return mixing(self.method.chain, x, carry.image, counted, laziness, *settings)
+            nobody = array_module(x).zeros(len(x), bool)
+            sunken = batched_cond(~self.init.cold, partial(self._may_lead, x, carry), nobody)
+            search = Search(enough, steps, tol, laziness, ~self.init.cold, self.thorough)
+            return mixing(self.method.chain, x, carry.image, counted, counted & sunken, search)
 
         gain, rivals = batched_cond(needed, measure, Mixing(x.dtype.type(0), carry.rivals))
         return gain, carry._replace(rivals=rivals)
@@ -267,6 +270,21 @@ class Ranking(Problem):
     @cached_property
     def _has_degree_one(self) -> Any:
         return ~all_of(~self.theory.homogeneous, ~self.theory.neutral)
+
+    def _may_lead(self, x: Vector, carry: Carry) -> Any:
+        """Return a mask of the entries that could be the highest of a part that ties or wins.
+
+        From uniform scores, such an entry grows at least as fast as the solution does.
+        """
+        xp, even = array_module(x), self.init.uniform_logs(self.method, self.method.support)
+
+        def growth(logs: Vector, image: Wide) -> Vector:
+            return image.logs + image.offset - logs
+
+        even += Wide(x).log_total() - Wide(even).log_total()  # an update may normalise its input
+        given = self._given(even, plain=not possibly(~self.theory.linear))
+        from_even = growth(even, self._update(given, self.method.others(given)))
+        return from_even >= growth(x, carry.image)[xp.argmax(x)] - 0.01
 
     def _dominant(self, carry: Carry) -> Any:
         """Return a mask of the entries that lie on cycles, in the components that are still in."""

@@ -67,14 +67,13 @@ class Start(NamedTuple):
             known = xp.append(xp.zeros_like(self.scores), self.beyond)
             given = xp.where(known > 0, xp.maximum(known, least), given)
         given = xp.where(support, given, 0)
-        uniform = (
-            xp.log(method.from_nodes(xp.ones_like(self.scores))) if self.beyond is not None else 0
-        )
-        return select(
-            self.cold,
-            xp.where(support, uniform, -np.inf).astype(given.dtype),
-            xp.log(given / xp.max(given)),
-        )
+        return select(self.cold, self.uniform_logs(method, support), xp.log(given / xp.max(given)))
+
+    def uniform_logs(self, method: Method, support: Array) -> Array:
+        """Return the logarithms of the iterate in which all the nodes score the same."""
+        xp = array_module(support, self.scores)
+        logs = 0 if self.beyond is None else xp.log(method.from_nodes(xp.ones_like(self.scores)))
+        return xp.where(support, logs, -np.inf).astype(self.scores.dtype)
 
     def afresh_if_misled(self, image: Array, progress: Progress, unique: Any) -> tuple[Array, Any]:
         """Start afresh if a warm start has left the right scores tiny, and climbing slowly.

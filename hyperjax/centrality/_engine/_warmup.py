@@ -22,6 +22,7 @@ _CHEAP_WORK = 200_000  # edges times steps: a few milliseconds
 _SHORT_STEP = 0.03
 _MOST_UNSETTLED_STEPS = 200
 _SLOWEST_RATE = 0.5
+_LEAST_GAP = 1e-5  # between the two largest eigenvalues; rounding moves scores by eps over it
 _MOST_LANCZOS_STEPS = 150
 _MOST_LANCZOS_ENTRIES = 30_000_000
 
@@ -118,10 +119,12 @@ def lanczos_warmup(
         exhausted = not length > 1e-13 * matrix[0, 0]
         if exhausted or k % (3 + k // 16) == 2:
             values, vectors = np.linalg.eigh(matrix[: k + 1, : k + 1])
+            gap = values[-1] - values[-2] if k else np.inf
             # The small scores are wanted too, so the error must be far below `tol`.
-            error = length * abs(vectors[k, -1]) / (values[-1] - values[-2] if k else np.inf)
-            if error < max(1e-6 * tol, 1e-12):
-                scores = abs(sum(map(np.multiply, vectors[:, -1], basis)))
+            if length * abs(vectors[k, -1]) < gap * max(1e-6 * tol, 1e-12):
+                if gap < _LEAST_GAP * values[-1]:
+                    return x, k + 1
+                scores = np.abs(sum(map(np.multiply, vectors[:, -1], basis)))
                 logs = np.log(np.maximum(scores / scores.max(), least_score(tol, len(x)) / 1e6))
                 return np.where(x > -np.inf, logs, x), k + 1
             if exhausted:

@@ -79,7 +79,9 @@ def update_estimate(
     bound = xp.maximum(safety * gain, least_gain + _EARLY_GAIN * xp.exp(-1.4 * steps))
     error = bound * xp.maximum(residual, unseen)
     error = select(closing, xp.minimum(error, drift * xp.maximum(bound / waited, 1)), error)
-    error = xp.maximum(error, LEAST_GAIN / 4 * unseen) + xp.maximum(gain, 1) * noise
+    # Only the part of the unseen residual that may be rounding is spared the whole bound.
+    least = xp.maximum(LEAST_GAIN / 4 * unseen, bound * (unseen - 16 * info.eps))
+    error = xp.maximum(error, least) + xp.maximum(gain, 1) * noise
 
     longest = xp.maximum(4 * gain, 8 * _PATIENCE)
     hopeless = (gain * noise > tol) | (waited >= longest)

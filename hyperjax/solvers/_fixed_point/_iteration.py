@@ -152,6 +152,10 @@ class Iteration:
         accelerate &= steps + 1 < self.max_iter  # the last step could not be taken back
 
         settled = advice.may_stop & self._has_stopped_growing(growth, old.growth, advice.even_start)
+        if advice.since_last:
+            # An extrapolation can cancel that move, so one plain step must confirm the end.
+            accelerate &= estimate.error > tol
+            settled &= (old.history.length == 0) & (old.length < np.inf)
         noise = xp.maximum(noise, eps / 8)
         # A time within twice the gain that the steps have shown is that gain, and not hidden.
         enough, tied = xp.maximum(tol / (length + noise), 2 * estimate.gain), np.False_

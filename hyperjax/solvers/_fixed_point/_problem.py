@@ -26,6 +26,7 @@ class Advice(NamedTuple):
     may_stop: Any = True
     even_start: Any = False  # after a uniform start, a fading growth hides no steadier one
     unseen_step: Any = 0.0  # how far the answer moved, if the norm on x may miss that
+    since_last: bool = False  # whether that move is the one from the last iterate to this
     status: Any = RUNNING  # anything else ends the solve
 
 
