@@ -159,7 +159,9 @@ def _describe(jaxpr: Jaxpr) -> Iterator[Hashable]:
             yield _CUSTOM_RULE
             yield from _describe(equation.params["call_jaxpr"])
         else:
-            yield from _describe_parameter(tuple(equation.params.items()))
+            # A reduction holds its Python function too, beside the jaxpr that it traced to.
+            known = (each for each in equation.params.items() if each[0] != "computation")
+            yield from _describe_parameter(tuple(known))
     yield atoms(jaxpr.outvars)
 
 

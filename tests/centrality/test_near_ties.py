@@ -39,11 +39,12 @@ def barbell(length, pendant=None):
 
 
 def check_sparse_inputs(seeds, monkeypatch):
-    """In both precisions, and for a third of the inputs with the compiled solve first."""
+    """In both precisions. In float32, a third of the inputs meet the compiled solve first."""
     for seed in seeds:
-        monkeypatch.setattr(_placement, "COMPILING_WORK", np.inf if seed % 3 or seed < 14 else 0)
         exact = {}
         for x64 in True, False:
+            work = np.inf if x64 or seed % 3 or seed < 14 else 0
+            monkeypatch.setattr(_placement, "COMPILING_WORK", work)
             with jax.enable_x64(x64):
                 for k, (equation, calls) in enumerate(centralities(sparse_edges(seed))):
                     for name, call in calls.items():

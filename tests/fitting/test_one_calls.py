@@ -157,3 +157,13 @@ def test_a_fit_to_a_few_hidden_labels_stays_near_the_truth():
 def test_intervals_from_few_comparisons_hold_the_truth():
     samples = [coverage.covered(coverage.CASES["exponents"], seed) for seed in range(10)]
     assert np.mean([[*sample.values()] for sample in samples]) >= 0.9
+
+
+@pytest.mark.slow
+def test_a_second_fit_compiles_nothing(compilations):
+    truth = published(H, powers(*HIDDEN))[0]
+    for seed in range(2):
+        del compilations[:]
+        pairs = noisy_comparisons(H, truth, 3000, np.random.default_rng(seed))
+        fitting.fit_exponents(H, fitting.comparison_loss(H, pairs))
+    assert not compilations
