@@ -6,9 +6,11 @@ The principal components of the result follow the large groups.
 """
 
 import warnings
+from typing import NamedTuple
 
 import numpy as np
 lazy from scipy.linalg import qr
+lazy from scipy.special import exprel, rel_entr
 lazy from sklearn.cluster import KMeans
 lazy from sklearn.exceptions import ConvergenceWarning
 
@@ -94,19 +96,62 @@ def k_means(points: np.ndarray, num_groups: int, rng: np.random.Generator) -> np
 def voted(edges: DistinctEdges, labels: np.ndarray) -> np.ndarray:
     """Move each node to the group where its neighbours most exceed that group's share of volume.
 
-    A node has half a vote of its own, so that neighbours do not swap groups for ever. The votes
-    stop before they would empty a group.
+    That is modularity's rule, by which one stray link draws a node out of a group that holds nearly
+    all the volume. So if the votes make the edges less likely, they are taken again with the shares
+    scaled by the likelihood's own resolution.
     """
-    num_groups, degrees = labels.max() + 1, edges.degrees
-    own = np.minimum(degrees, 1) / 2
-    for _ in range(3):
-        members = np.eye(num_groups, dtype=np.float32)[labels]
-        shares = degrees.T @ members / degrees.sum()
-        new = ((edges.projection(members) + own * members) / (degrees + own) - shares).argmax(1)
-        if np.array_equal(new, labels) or not np.bincount(new, minlength=num_groups).all():
-            break
-        labels = new
-    return labels
+    start = _Ballot.of(edges, labels)
+    if (end := start.counted(1)).information < start.information:
+        end = start.counted(start.resolution)
+    return end.labels
+
+
+class _Ballot(NamedTuple):
+    """Labels, and the links of the projection that each node has into each group."""
+
+    edges: DistinctEdges
+    labels: np.ndarray
+    links: np.ndarray
+    shares: np.ndarray  # the groups' shares of the volume
+    within: float  # the share of the links that lie within groups
+    by_chance: float  # what the degrees alone would make that share
+
+    @classmethod
+    def of(cls, edges: DistinctEdges, labels: np.ndarray) -> _Ballot:
+        links = edges.projection(np.eye(labels.max() + 1, dtype=np.float32)[labels])
+        volumes = np.bincount(labels, edges.degrees[:, 0])
+        shares = volumes / volumes.sum()
+        within = links[np.arange(len(labels)), labels].sum(dtype=float) / volumes.sum()
+        rates = np.clip([within, shares @ shares], 1e-6, 1 - 1e-6)
+        return cls(edges, labels, links, shares.astype(np.float32), *rates.tolist())
+
+    @property
+    def information(self) -> float:
+        """The log-likelihood for each link, given one rate within groups and one between."""
+        p, u = self.within, self.by_chance
+        return np.sign(p - u) * rel_entr([p, 1 - p], [u, 1 - u]).sum()
+
+    @property
+    def resolution(self) -> float:
+        """The logarithmic mean of those two rates, at which modularity is that likelihood."""
+        inside, between = self.within / self.by_chance, (1 - self.within) / (1 - self.by_chance)
+        return float(between * exprel(np.log(inside / between)))
+
+    def counted(self, resolution: float) -> _Ballot:
+        """Return the ballot after up to three rounds, which stop before they would empty a group.
+
+        A node has half a vote of its own, so that neighbours do not swap groups for ever.
+        """
+        ballot, degrees, num_groups = self, self.edges.degrees, len(self.shares)
+        own = np.minimum(degrees, 1) / 2
+        for _ in range(3):
+            votes = ballot.links + own * np.eye(num_groups, dtype=np.float32)[ballot.labels]
+            new = (votes / (degrees + own) - resolution * ballot.shares).argmax(1)
+            emptied = not np.bincount(new, minlength=num_groups).all()
+            if emptied or np.array_equal(new, ballot.labels):
+                break
+            ballot = _Ballot.of(self.edges, new)
+        return ballot
 
 
 def _centred(rows: np.ndarray) -> np.ndarray:
