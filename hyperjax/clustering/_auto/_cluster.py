@@ -29,9 +29,12 @@ def cluster(
 
     Args:
         h: The hypergraph.
-        num_groups: How many groups to return. By default it takes the number of `known` labels, or
-            chooses: then no group spans two components, and noise gives one for each component.
-        known: Labels for some nodes, by name. The other nodes get labels from among those.
+        num_groups: How many groups to return. By default it is the number of distinct `known`
+            labels, if there are two or more. Otherwise it is chosen: then no group that is found
+            spans two components, and noise gives one for each component.
+        known: Labels for some nodes, by name. The other nodes get labels from among those, unless
+            the count has room for more groups, which get numbers. So a single label names the
+            groups of its own nodes, and leaves the rest numbered.
         seed: An integer or a JAX key.
 
     >>> import hyperjax as hj
@@ -44,6 +47,7 @@ def cluster(
     require_clusterable(h)
     count = None if num_groups is None else checked_count(h, num_groups)
     names, codes = _encoded(h, known, count)
+    # A single label leaves the count open, since one group of all the nodes would say nothing.
     count, rng = count or (len(names) if len(names) > 1 else None), generator(seed)
     if (edges := DistinctEdges.of(h)) is None:
         return Groups.assembled(h, None, Found(np.zeros(0, int), False), names, codes, count)
