@@ -30,15 +30,15 @@ class Found(NamedTuple):
         chances = self.probabilities.tocoo()
         return chances.row, chances.col, chances.data
 
-    def by_component(self, large: np.ndarray, components: np.ndarray) -> Found:
-        """Split these groups, which are of the `large` components, and add each other component."""
+    def split(self, parts: np.ndarray, covered: np.ndarray) -> Found:
+        """Split these groups of the `covered` nodes by part, and add each other part as a group."""
         rows, columns, values = self.entries()
-        labels, span = np.zeros(len(large), np.int64), columns.max() + np.int64(1)
-        labels[large] = self.labels
-        groups, labels = np.unique(components * span + labels, return_inverse=True)
-        rows, small = np.flatnonzero(large)[rows], np.flatnonzero(~large)
-        keys = components[rows] * span + columns
+        labels, span = np.zeros(len(covered), np.int64), columns.max() + np.int64(1)
+        labels[covered] = self.labels
+        groups, labels = np.unique(parts * span + labels, return_inverse=True)
+        rows, rest = np.flatnonzero(covered)[rows], np.flatnonzero(~covered)
+        keys = parts[rows] * span + columns
         kept = np.isin(keys, groups)
-        values = np.append(values[kept], np.ones(len(small)))
-        at = np.append(rows[kept], small), np.append(groups.searchsorted(keys[kept]), labels[small])
+        values = np.append(values[kept], np.ones(len(rest)))
+        at = np.append(rows[kept], rest), np.append(groups.searchsorted(keys[kept]), labels[rest])
         return self._replace(labels=labels, probabilities=sp.csr_array((values, at)))

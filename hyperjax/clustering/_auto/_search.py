@@ -7,6 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from hyperjax.clustering._auto._found import Found
+from hyperjax.clustering._auto._small import separate_parts
 from hyperjax.clustering._host._distinct import DistinctEdges
 from hyperjax.clustering._host._evidence import Partition
 from hyperjax.clustering._modularity._louvain import louvain_labels
@@ -47,9 +48,10 @@ class Search:
         populations = np.bincount(components)
         large = populations[components] >= SMALL_COMPONENT * populations.max()
         found = Search(self.h, self.edges.within(large), self.rng, None)._choose()
-        if len(populations) == 1:
-            return found
-        found = found.by_component(large, components)
+        if len(populations) > 1:
+            found = found.split(components, large)
+        if (parts := separate_parts(self.edges, found.labels, self.rng)).any():
+            found = found.split(parts, np.ones_like(large))
         detected = found.detected or Partition(self.edges, found.labels).stands_out
         return found._replace(detected=detected)
 
@@ -76,7 +78,7 @@ class Search:
 
         if detected or self.count:
             fit = self.propagated(best.labels, best.num_groups)
-            if fit is not None and fit.gain > max(best.evidence, 1):
+            if fit is not None and self._improves(fit := _keeping_closed_groups(fit, best), best):
                 return Found.of_fit(self.edges, fit, detected)
             return Found(best.labels, detected)
         if self.edges.num_nodes >= _TINY:
@@ -103,6 +105,18 @@ class Search:
         )
         plain = partition.planted > extra
         return plain, (partition.planted if plain else partition.polya) - extra
+
+    def _improves(self, fit: PlantedFit, best: Partition) -> bool:
+        """Return whether belief propagation's fit should replace the partition that it began at.
+
+        Its gain estimates a likelihood only at a fixed point. Messages that still swing can part a
+        hub from all its neighbours, so their labels must then save as much as those they replace.
+        """
+        if fit.gain <= max(best.evidence, 1):
+            return False
+        if fit.settled or not best.stands_out:
+            return True
+        return self._partition(fit.cavities.argmax(1)).evidence >= best.evidence
 
     @cached_property
     def _closure(self) -> tuple[float, float]:
@@ -218,3 +232,14 @@ class Search:
 
     def _affords(self, num_groups: int) -> bool:
         return self.edges.matrix.nnz * num_groups <= _MOST_ENTRIES
+
+
+def _keeping_closed_groups(fit: PlantedFit, start: Partition) -> PlantedFit:
+    """Return the fit, with each group that no edge leaves as it was at the start.
+
+    No message says which label such a group has. So its marginals can drift to a tie between
+    labels, and neighbours then fall on different sides of the tie.
+    """
+    closed, cavities = start.closed[start.labels], fit.cavities.copy()
+    cavities[closed] = start.labels[closed, None] == np.arange(start.num_groups)
+    return fit._replace(cavities=cavities)

@@ -58,6 +58,16 @@ class DistinctEdges:
         parts = self.matrix[:, edges], self.weights[edges], self.classes[edges]
         return self._on_own_nodes(self.nodes, *parts)
 
+    def among(self, members: np.ndarray) -> DistinctEdges | None:
+        """Return the edges cut down to these rows, in one class, or None if none joins two."""
+        rows = self._by_node[members]
+        used, columns = np.unique(rows.indices, return_inverse=True)
+        matrix = sp.csr_array((rows.data, columns, rows.indptr), (len(members), len(used))).tocsc()
+        matrix, weights = distinct_edges(matrix, self.weights[used])
+        if matrix.nnz == 0:
+            return None
+        return self._on_own_nodes(self.nodes[members], matrix, weights, np.zeros(len(weights), int))
+
     def scaled(self, factors: np.ndarray) -> DistinctEdges:
         """Return the edges with each class's weights multiplied by its factor."""
         return replace(self, weights=self.weights * factors[self.classes])
@@ -74,6 +84,10 @@ class DistinctEdges:
     def owners(self) -> np.ndarray:
         """The edge of each incidence."""
         return column_of_entry(self.matrix)
+
+    @cached_property
+    def _by_node(self) -> sp.csr_array:
+        return sp.csr_array(self.matrix)
 
     @cached_property
     def components(self) -> np.ndarray:
@@ -114,7 +128,7 @@ class DistinctEdges:
         The second number is what the degrees alone would give. Both come from the half of a sample
         where that is lower, since hubs meet by chance.
         """
-        rows, matrix = sp.csr_array(self.matrix), self.matrix
+        rows, matrix = self._by_node, self.matrix
         counts = np.diff(rows.indptr)
         centres = matrix.indices[rng.integers(matrix.nnz, size=_WEDGES)]
         if len(centres := centres[counts[centres] > 1]) == 0:

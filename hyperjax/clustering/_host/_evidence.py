@@ -87,6 +87,17 @@ class Partition:
         """Each class's assortativity: 1 if no edge is cut, and 0 if as many are as by chance."""
         return (self._within - self._by_chance) / (1 - self._by_chance)
 
+    @property
+    def coupling(self) -> float:
+        """The mean of the classes' couplings, over the links."""
+        return np.average(self.couplings, weights=self._links)
+
+    @property
+    def closed(self) -> np.ndarray:
+        """A mask of the groups that no edge leaves."""
+        counts = self._counts
+        return np.bincount(counts.col, counts.data < self.edges.sizes[counts.row]) == 0
+
     def _saving(self, gains: np.ndarray, parameters: int) -> float:
         """Return the nats saved, given each class's gain in log-likelihood.
 
