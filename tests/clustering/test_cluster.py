@@ -31,6 +31,17 @@ def edges_of(h):
     return [*map(h.members, h.edge_names)]
 
 
+def from_graph(graph):
+    return from_edges(list(graph.edges), nodes=list(graph))
+
+
+def side_by_side(graphs, hung=False):
+    """Return the graphs' union and its labels. If `hung`, one edge ties each to the first."""
+    union, sizes = nx.disjoint_union_all(graphs), [*map(len, graphs)]
+    union.add_edges_from(enumerate(np.cumsum(sizes)[:-1].tolist()) if hung else [])
+    return from_graph(union), np.repeat(range(len(sizes)), sizes)
+
+
 def test_it_does_as_well_as_when_told_the_model_and_says_what_it_found():
     result = hj.cluster(H)
     assert result.num_groups == 2
@@ -135,6 +146,64 @@ def test_small_components_are_groups_of_their_own():
     result = hj.cluster(from_edges(edges_of(STRONG) + small, nodes=range(415)))
     assert ari(result.labels[:400], HALVES) > 0.95
     assert result.labels[400:].tolist() == np.repeat(range(2, 7), 3).tolist()
+
+
+@pytest.mark.parametrize("count", [3, None])
+@pytest.mark.parametrize(("seed", "between"), [*((seed, 0.002) for seed in range(4)), (1, 0.01)])
+def test_a_group_with_nearly_all_the_volume_stays_whole(seed, between, count):
+    sizes, rates = [200, 10, 10], np.where(np.eye(3), [0.3, 1, 1], between).tolist()
+    result = hj.cluster(from_graph(nx.stochastic_block_model(sizes, rates, seed=seed)), count)
+    assert ari(np.repeat(range(3), sizes), result) == 1
+    assert result.detected
+
+
+@pytest.mark.parametrize(
+    ("rate", "path", "leaves", "hung", "count"),
+    [
+        (0.1, 30, 9, False, 3),
+        (0.1, 30, 9, False, None),
+        (0.1, 30, 9, True, 3),  # the messages never settle
+        (0.06, 10, 5, False, 3),  # they settle near a tie
+        (0.06, 10, 5, False, None),
+    ],
+)
+def test_a_hub_stays_with_its_leaves(rate, path, leaves, hung, count):
+    graphs = [nx.gnp_random_graph(100, rate, seed=1), nx.path_graph(path), nx.star_graph(leaves)]
+    h, labels = side_by_side(graphs, hung)
+    result = hj.cluster(h, count)
+    assert ari(labels[result.placed], result.labels[result.placed]) == 1
+    np.testing.assert_array_equal(result.probabilities.argmax(1), result.labels)
+
+
+@pytest.mark.parametrize("sizes", [(100, 8, 8), (100, 5, 6, 8, 8, 8, 12)])
+def test_small_cliques_that_hang_on_a_large_one_are_told_apart(sizes):
+    h, labels = side_by_side([*map(nx.complete_graph, sizes)], hung=True)
+    assert ari(labels, hj.cluster(h)) == ari(labels, hj.cluster(h, len(sizes))) == 1
+
+
+@pytest.mark.parametrize("size", [200, 1500])
+def test_a_barbell_beside_a_large_component_is_two_groups(size):
+    h, _ = side_by_side([nx.fast_gnp_random_graph(size, 10 / size, 1), nx.barbell_graph(10, 0)])
+    assert ari(np.repeat(range(3), [size, 10, 10]), hj.cluster(h)) == 1
+
+
+def test_small_groups_of_triples_are_told_apart_and_not_split():
+    rng, sizes = np.random.default_rng(0), [200, 15, 15]
+    labels = np.repeat(range(3), sizes)
+    edges = [
+        rng.choice(np.flatnonzero(labels == group), 3, replace=False).tolist()
+        for group in np.repeat(range(3), [3000, 40, 40])
+    ]
+    h = from_edges([*edges, [0, 1, 200], [2, 201, 215]], nodes=range(230))
+    assert ari(labels, hj.cluster(h)) == 1
+
+
+def test_a_single_known_label_names_only_the_groups_of_its_nodes():
+    h = from_edges([[0, 1, 2], [3, 4, 5]])
+    assert hj.cluster(h, known={0: "a"}).labels.tolist() == ["a", "a", "a", 0, 0, 0]
+    assert hj.cluster(h, known={0: "a", 3: "a"}).labels.tolist() == ["a"] * 6
+    assert hj.cluster(h, 1, known={0: "a"}).labels.tolist() == ["a"] * 6
+    assert set(hj.cluster(h, known={0: "a", 1: "b"}).labels.tolist()) == {"a", "b"}
 
 
 @pytest.mark.parametrize("count", [8, 60])
