@@ -13,7 +13,7 @@ from typing import Any, Self
 import jax
 import numpy as np
 
-from hyperjax._utilities import Staged, default_float
+from hyperjax._utilities import Staged, default_float, scalar
 from hyperjax.centrality._engine._method import Method
 from hyperjax.solvers import CRAWLING_STEPS, Report, Status
 
@@ -21,6 +21,7 @@ from hyperjax.solvers import CRAWLING_STEPS, Report, Status
 COMPILING_WORK = 1_000_000_000
 _STEP_OVERHEAD = 200_000  # Python's own share of a step
 _USUAL_STEPS = 20
+_MOST_DOUBTED_STEPS = 2000  # a warm-up may take half, and the longest needs 1,000
 
 _work_on_host: Counter[Hashable] = Counter()
 
@@ -73,6 +74,13 @@ class Placement:
 
     def doubts(self, report: Report, tol: Any, max_iter: Any) -> bool:
         """Return whether a compiled solve crawled, on a network that the host can soon check."""
+        return self._host_checks(tol, max_iter) and int(report.steps) > CRAWLING_STEPS
+
+    def compiled_settings(self, tol: Any, max_iter: Any) -> tuple[Any, Any]:
+        """Return the settings, with fewer steps if the host would solve again after so many."""
+        cut = self._host_checks(tol, max_iter) and int(max_iter) > _MOST_DOUBTED_STEPS
+        return tol, scalar(_MOST_DOUBTED_STEPS, np.int32) if cut else max_iter
+
+    def _host_checks(self, tol: Any, max_iter: Any) -> bool:
         small = self.is_plain and self.step_work < 3 * _STEP_OVERHEAD
-        crawled = small and int(report.steps) > CRAWLING_STEPS
-        return crawled and self.may_retry_on_host(Status.STALLED, tol, max_iter)
+        return small and self.may_retry_on_host(Status.STALLED, tol, max_iter)

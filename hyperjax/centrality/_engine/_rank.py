@@ -82,7 +82,7 @@ def rank[R: Centrality](
 
     def attempt(on_host: bool) -> tuple[Any, Any, Any]:
         problem = _problem(method, network, init, on_host, placement.is_plain)
-        own = to_host(settings) if on_host else settings
+        own = to_host(settings) if on_host else placement.compiled_settings(*settings)
         if getattr(problem.method.network, "directed", False):
             problem = _after_first_stage(problem, method.network, own, on_host)
         scores, notes, report = solve(problem, *own, throw, partial(diagnose, on_host), on_host)
