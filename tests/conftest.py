@@ -10,6 +10,8 @@ from hypothesis import settings
 os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=0")
 # Or the first worker would take most of a GPU's memory.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+# The workers inherit this. Their BLAS threads would otherwise wait for each other's cores.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 # XLA's threads spin while they wait for each other, so workers that share cores waste most of them.
 if (worker := os.environ.get("PYTEST_XDIST_WORKER")) and hasattr(os, "sched_setaffinity"):
