@@ -66,8 +66,9 @@ def test_a_few_sparse_inputs_are_right_or_tie_beyond_float64(monkeypatch):
 
 
 @pytest.mark.slow
-def test_500_sparse_inputs_are_right_or_tie_beyond_float64(monkeypatch):
-    check_sparse_inputs(range(14, 504), monkeypatch)
+@pytest.mark.parametrize("first", range(14, 504, 70))
+def test_500_sparse_inputs_are_right_or_tie_beyond_float64(first, monkeypatch):
+    check_sparse_inputs(range(first, first + 70), monkeypatch)
 
 
 @pytest.mark.parametrize("compiling_work", [np.inf, pytest.param(0, marks=pytest.mark.slow)])
