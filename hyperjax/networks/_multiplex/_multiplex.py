@@ -17,7 +17,6 @@ from hyperjax._kernels import (
     Arcs,
     NeighbourTable,
     Range,
-    Tensor,
     Weights,
     check_count,
     devices_of,
@@ -32,7 +31,6 @@ from hyperjax._utilities import (
     concrete,
     default_float,
     is_traced,
-    jit_off_host,
     on_host,
     pad,
     refuse_tracers,
@@ -174,8 +172,7 @@ class Multiplex(NodeAttributed):
     @property
     def degrees(self) -> Float[Array, " nodes"]:
         """The total weight of the links that each node receives, over all the layers."""
-        tensor, span, _ = self._view(self._is_plain(), "nodes")
-        return trim(_received(tensor, span), self.num_nodes)
+        return trim(_received(self.links, self._weighted(self._is_plain()).weights), self.num_nodes)
 
     def edge_list(self) -> list[tuple[Any, Any, Any]]:
         """The names (source, target, layer) of each link, in the order of `edge_weights`."""
@@ -319,6 +316,8 @@ class Multiplex(NodeAttributed):
             )
 
 
-@jit_off_host
-def _received(tensor: Tensor, span: Range) -> Array:
-    return (span.unit * link_sum(tensor, (None, None), TARGETS)).astype(default_float())
+def _received(links: Structure, weights: Weights) -> Array:
+    """Sum the weights as they are. Relative to the largest, whole numbers would be rounded."""
+    one = weights.values.dtype.type(1)
+    tensor = links.tensor("nodes", weights._replace(range=Range(one, one)))
+    return link_sum(tensor, (None, None), TARGETS).astype(default_float())
