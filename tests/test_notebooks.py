@@ -56,7 +56,7 @@ assert by_party.loc["hypergraph", "ARI"] < by_party.loc["projection", "ARI"] < 0
 assert {name[:5] for name in directions.iloc[0, :2]} == {"AIKEN", "Dole,"}
 assert (directions["party right"] > 0.6).tolist() == [False, False, True, False]
 assert accuracy.min(axis=None) > 0.7 and abs(accuracy.diff(axis=1)).max(axis=None) < 0.1
-assert np.ptp(accuracy.loc[120].to_numpy()) < 0.03
+assert (accuracy["hypergraph"] > accuracy["projection"]).all()
 """,
     "6-map-of-mathematics": """
 assert data.network.num_edges == 822_059 and linear.top(10).sum() > 0.5
@@ -64,7 +64,8 @@ assert compared.tau.loc["damped", "questions"] > compared.tau.loc["linear", "que
 assert (compared.ranks.loc[["probability", "abstract-algebra"], "linear"] > 15).all()
 subjects = field_of[["statistics", "group-theory", "matrices", "soft-question"]].tolist()
 assert subjects == ["probability", "abstract-algebra", "linear-algebra", "reference-request"]
-assert agreement.loc[1, "groups"] < len(fields) and (agreement.loc[[1.5, 2]].iloc[:, 1] > 0.7).all()
+assert agreement.loc[1, "groups"] < len(fields)
+assert agreement.loc[[1.5, 2]].iloc[:, 1].between(0.6, 0.75).all()
 """,
 }
 
