@@ -12,6 +12,7 @@ import hyperjax as hj
 from hyperjax._utilities import _programs, scalar
 from hyperjax._utilities._primitives import window
 from hyperjax.centrality import node_edge
+from hyperjax.centrality._engine import _placement
 
 
 def changing(k):
@@ -36,15 +37,19 @@ def gradient(h, k):
 
 
 @pytest.mark.parametrize(
-    ("call", "count"),
+    ("call", "count", "compiling_work"),
     [
-        (plain, 30),
-        pytest.param(plain, 1000, marks=pytest.mark.slow),
-        pytest.param(fresh_lambda, 100, marks=pytest.mark.slow),
-        pytest.param(gradient, 40, marks=pytest.mark.slow),
+        (plain, 30, 0),
+        (plain, 30, np.inf),
+        pytest.param(plain, 1000, 0, marks=pytest.mark.slow),
+        pytest.param(fresh_lambda, 100, 0, marks=pytest.mark.slow),
+        pytest.param(gradient, 40, 0, marks=pytest.mark.slow),
     ],
 )
-def test_changing_data_leaves_nothing_behind(call, count, compilations):
+def test_changing_data_leaves_nothing_behind(
+    call, count, compiling_work, compilations, monkeypatch
+):
+    monkeypatch.setattr(_placement, "COMPILING_WORK", compiling_work)
     call(changing(1), 1)
     gc.collect()
     compilations.clear()
