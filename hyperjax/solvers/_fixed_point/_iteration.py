@@ -219,7 +219,7 @@ class Iteration:
         if not self.problem.logarithms:
             return abs(point)
         xp = array_module(x)
-        return point * xp.minimum((x < 0) - x, 100)
+        return point * xp.clip(xp.minimum(-2 * x, 1 - x), x < 0, 100)
 
     def _growth(self, x: Vector, image: Vector) -> Vector:
         """Return how fast each entry grows. The norm can overlook a small one that may dominate."""
