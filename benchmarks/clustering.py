@@ -161,7 +161,7 @@ def known(names: list[str]) -> Rows:
 
 
 def noise() -> Rows:
-    """In how many of 20 Chung–Lu hypergraphs each method detects groups."""
+    """Count the Chung–Lu hypergraphs, of 20, in which each method detects groups."""
     methods = {"cluster": hj.cluster, "cluster, 2": partial(hj.cluster, num_groups=2)}
     methods |= {"bethe_hessian": clustering.bethe_hessian, "louvain": clustering.louvain}
     for nodes, edges, decay in (2000, 2000, 2), (2000, 1000, 0), (500, 1500, 2), (5000, 4000, 3):

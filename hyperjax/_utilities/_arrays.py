@@ -171,7 +171,7 @@ def checked_number(value: Any, name: str, wanted: str, allowed: Callable[[Any], 
     if known and not float(np.finfo(dtype).tiny) <= abs(float(known)) <= float(np.finfo(dtype).max):
         raise ValueError(f"{name} must be within the range of {dtype}, but is {known}")
     # By way of its decimal digits, a 0.1 that was stored in float32 is 0.1 again.
-    return value.astype(dtype) if traced else np.float64(str(np.asarray(value)[()]))
+    return value.astype(dtype) if traced else np.float64(str(np.asarray(value)))
 
 
 def checked_exponent(value: Any, name: str) -> Any:

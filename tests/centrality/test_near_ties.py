@@ -39,7 +39,7 @@ def barbell(length, pendant=None):
 
 
 def check_sparse_inputs(seeds, monkeypatch):
-    """In both precisions. In float32, a third of the inputs meet the compiled solve first."""
+    """Check every centrality in both precisions. In float32, a third of the inputs are compiled."""
     for seed in seeds:
         exact = {}
         for x64 in True, False:

@@ -226,7 +226,7 @@ class Search:
         return propagate(self.edges, start, np.full(len(labels), -1) if known is None else known)
 
     def _partition(self, labels: np.ndarray) -> Partition:
-        """With the count open, no group spans two components."""
+        """Return these labels' partition. With the count open, no group spans two components."""
         apart = 0 if self.count else self.edges.components.astype(np.int64) * (labels.max() + 1)
         return Partition(self.edges, labels + apart)
 
